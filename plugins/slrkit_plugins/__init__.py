@@ -1,0 +1,1 @@
+"""The bundled plug-ins: one a folder, each with its own entry point."""

@@ -1,0 +1,61 @@
+"""Isolated sign language recognition: labelled clips in, an evaluated recogniser out.
+
+Every public name is imported on first use, so `import slrkit` loads no heavy library.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from slrkit.errors import ClipError, InputError, RecipeError, SetupError, SlrkitError
+from slrkit.hooks import Register, hookimpl
+
+if TYPE_CHECKING:
+    from slrkit.clips import Clip, Dataset, Problem
+    from slrkit.data.checks import check
+    from slrkit.export import extract
+    from slrkit.features.base import Feature
+    from slrkit.features.keypoints import Keypoints
+    from slrkit.features.layouts import Layout
+    from slrkit.features.pixels import Flow, Frames
+    from slrkit.interfaces.extractor import Extractor, KeypointExtractor, Source, Tracker
+    from slrkit.interfaces.fusion import Fusion
+    from slrkit.interfaces.reader import Reader
+    from slrkit.interfaces.stream import Optimisation, Stream
+    from slrkit.model import Model, Prediction, load
+    from slrkit.runs.job import RunResult, run
+
+_MODULES = {
+    "clips": ["Clip", "Dataset", "Problem"],
+    "data.checks": ["check"],
+    "export": ["extract"],
+    "features.base": ["Feature"],
+    "features.keypoints": ["Keypoints"],
+    "features.layouts": ["Layout"],
+    "features.pixels": ["Flow", "Frames"],
+    "interfaces.extractor": ["Extractor", "KeypointExtractor", "Source", "Tracker"],
+    "interfaces.fusion": ["Fusion"],
+    "interfaces.reader": ["Reader"],
+    "interfaces.stream": ["Optimisation", "Stream"],
+    "model": ["Model", "Prediction", "load"],
+    "runs.job": ["RunResult", "run"],
+}
+
+__all__ = [
+    "Clip", "ClipError", "Dataset", "Extractor", "Feature", "Flow", "Frames", "Fusion",
+    "InputError", "KeypointExtractor", "Keypoints", "Layout", "Model", "Optimisation",
+    "Prediction", "Problem", "Reader", "RecipeError", "Register", "RunResult", "SetupError",
+    "SlrkitError", "Source", "Stream", "Tracker", "check", "extract", "hookimpl", "load", "run",
+]  # fmt: skip
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("slrkit-signs")
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"slrkit.{module}"), name)
+    raise AttributeError(f"module 'slrkit' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Turns clips into features: planning, running and caching the extractors."""

@@ -1,0 +1,1 @@
+"""What extractors make and streams read."""

@@ -1,0 +1,1 @@
+"""Trains streams and scores clips with them."""
