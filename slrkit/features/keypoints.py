@@ -22,6 +22,7 @@ class Keypoints(Feature):
         fps: Rows per second.
         size: The frame's (width, height) in the unit of `xy`, or None if the source has none.
         z: (T, V) float32 depth, on the scale of x; None for a 2-D source.
+        people: The most people seen at once, the signer among them.
     """
 
     xy: np.ndarray
@@ -30,6 +31,7 @@ class Keypoints(Feature):
     fps: float
     size: tuple[int, int] | None = None
     z: np.ndarray | None = None
+    people: int = 1
 
     def __post_init__(self) -> None:
         rows = (len(self.xy), len(self.layout))
@@ -40,7 +42,13 @@ class Keypoints(Feature):
 
     @classmethod
     def from_rows(
-        cls, rows: np.ndarray, layout: Layout, *, fps: float, size: tuple[int, int] | None = None
+        cls,
+        rows: np.ndarray,
+        layout: Layout,
+        *,
+        fps: float,
+        size: tuple[int, int] | None = None,
+        people: int = 1,
     ) -> Self:
         """Build from (T, V, 3) x, y, confidence or (T, V, 4) x, y, z, confidence.
 
@@ -51,7 +59,7 @@ class Keypoints(Feature):
         points = np.where(found[..., None], rows[..., :-1], np.float32("nan"))
         confidence = np.where(found, np.minimum(rows[..., -1], 1), np.float32(0))
         z = points[..., 2] if points.shape[-1] == 3 else None
-        return cls(points[..., :2], confidence, layout, float(fps), size, z)
+        return cls(points[..., :2], confidence, layout, float(fps), size, z, int(people))
 
     def __len__(self) -> int:
         return len(self.xy)
@@ -137,14 +145,15 @@ class Keypoints(Feature):
         if self.z is not None:
             arrays["z"] = self.z
         layout = [self.layout.name, " ".join(self.layout.points)]
-        return arrays, {"layout": layout, "fps": self.fps, "size": self.size}
+        return arrays, {"layout": layout, "fps": self.fps, "size": self.size, "people": self.people}
 
     @classmethod
     def from_record(cls, arrays: Arrays, values: dict[str, Any]) -> Self:
         name, points = values["layout"]
         layout = layout_of(name, tuple(points.split(" ")))
         size = tuple(values["size"]) if values["size"] else None
-        return cls(arrays["xy"], arrays["confidence"], layout, values["fps"], size, arrays.get("z"))
+        xy, confidence, z = arrays["xy"], arrays["confidence"], arrays.get("z")
+        return cls(xy, confidence, layout, values["fps"], size, z, values["people"])
 
     def to_arrays(self) -> Arrays:
         extra = {"points": np.array(self.layout.points), "fps": np.array(self.fps)}
