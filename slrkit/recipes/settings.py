@@ -1,0 +1,77 @@
+"""Changes a recipe's document: `KEY=VALUE` settings and presets."""
+
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from typing import Any
+
+from slrkit.errors import RecipeError, did_you_mean
+from slrkit.recipes.yaml_text import MAX_DEPTH, parse_yaml
+
+Document = dict[str, Any]
+Settings = Sequence[str] | Mapping[str, Any]
+
+_NAMED_PARTS = ("features", "streams")
+
+
+def apply_settings(document: Document, settings: Settings) -> None:
+    """Apply "dotted.key=value" strings, or a mapping of dotted keys to values, in place.
+
+    `*` stands for every entry at its level. Setting a whole feature or stream to null removes it.
+    """
+    pairs = settings.items() if isinstance(settings, Mapping) else map(_parse, settings)
+    for key, value in pairs:
+        path = key.split(".")
+        if len(path) > MAX_DEPTH or not all(path):
+            raise RecipeError(f"{key!r} is not a key such as streams.rgb.epochs.")
+        _assign(document, path, value, [])
+
+
+def apply_preset(document: Document, changes: Document, name: str) -> None:
+    """Lay a preset's nested changes over the document, in place."""
+    for section in _NAMED_PARTS:
+        changed, present = changes.get(section), document.get(section)
+        if isinstance(changed, dict) and isinstance(present, dict):
+            for part in changed.keys() - present.keys():
+                raise RecipeError(
+                    f"presets.{name}.{section}: the recipe has no {part!r} to change."
+                    f"{did_you_mean(part, present)}"
+                )
+    _merge(document, changes)
+
+
+def _parse(setting: str) -> tuple[str, Any]:
+    key, equals, text = setting.partition("=")
+    if not equals:
+        raise RecipeError(f"the setting {setting!r} is not KEY=VALUE, as in streams.rgb.epochs=5.")
+    try:
+        return key.strip(), parse_yaml(text)
+    except RecipeError as error:
+        raise RecipeError(f"the value of {key}: {error}") from error
+
+
+def _assign(node: object, path: list[str], value: object, above: list[str]) -> None:
+    if not isinstance(node, dict):
+        raise RecipeError(f"{'.'.join(above)} holds one value, so it has no {path[0]!r} to set.")
+    among_parts = len(above) == 1 and above[0] in _NAMED_PARTS
+    for key in list(node) if path[0] == "*" else path[:1]:
+        if among_parts and key not in node and not isinstance(value, dict):
+            raise RecipeError(
+                f"{above[0]}: the recipe has no {key!r}.{did_you_mean(key, node)} "
+                f"It has {', '.join(node)}; `*` stands for all of them."
+            )
+        if len(path) > 1:
+            if node.get(key) is None:
+                node[key] = {}
+            _assign(node[key], path[1:], value, [*above, key])
+        elif among_parts and value is None:
+            del node[key]
+        else:
+            node[key] = deepcopy(value)
+
+
+def _merge(target: Document, changes: Document) -> None:
+    for key, value in changes.items():
+        if isinstance(value, dict) and isinstance(target.get(key), dict):
+            _merge(target[key], value)
+        else:
+            target[key] = deepcopy(value)

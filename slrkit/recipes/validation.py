@@ -1,0 +1,53 @@
+"""Checks settings against their pydantic class, and words the faults for people."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar, get_args
+
+from pydantic import BaseModel, ValidationError
+
+from slrkit.errors import RecipeError, did_you_mean
+
+_Model = TypeVar("_Model", bound=BaseModel)
+
+
+def validated(model: type[_Model], values: object, where: str) -> _Model:
+    """Build `model` from `values`, or raise RecipeError with a line for each fault.
+
+    `where` is the dotted key of the values, with which each line starts.
+    """
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        lines = dict.fromkeys(_describe(model, fault, where) for fault in error.errors())
+        raise RecipeError("\n".join(lines)) from error
+
+
+def _describe(model: type[BaseModel], fault: Mapping[str, Any], where: str) -> str:
+    path = [str(part) for part in fault["loc"] if part != "[key]"]
+    parent = ".".join(filter(None, [where, *path[:-1]]))
+    if fault["type"] == "extra_forbidden":
+        known = _fields_at(model, path[:-1])
+        advice = did_you_mean(path[-1], known) or f" Valid keys: {', '.join(known) or 'none'}."
+        return _line(parent, f"unknown key {path[-1]!r}.{advice}")
+    if fault["type"] == "missing":
+        return _line(parent, f"the key {path[-1]!r} is required.")
+    key = ".".join(filter(None, [where, *path]))
+    if fault["type"] == "value_error":
+        return _line(key, f"{fault['ctx']['error']}.")
+    if fault["type"] in ("model_type", "dict_type"):
+        return _line(key, f"expected `key: value` lines, not {fault['input']!r:.60}.")
+    reason = fault["msg"][0].lower() + fault["msg"][1:]
+    return _line(key, f"{reason}, not {fault['input']!r:.60}.")
+
+
+def _line(key: str, message: str) -> str:
+    return f"{key}: {message}" if key else message
+
+
+def _fields_at(model: type[BaseModel], path: Iterable[str]) -> list[str]:
+    for part in path:
+        if field := model.model_fields.get(part):
+            for candidate in (field.annotation, *get_args(field.annotation)):
+                if isinstance(candidate, type) and issubclass(candidate, BaseModel):
+                    model = candidate
+    return list(model.model_fields)
