@@ -1,0 +1,118 @@
+"""Finds a clip's OpenPose files: one for each frame, `<name>_<number>_keypoints.json`."""
+
+import os
+import re
+import time
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from slrkit import Clip, ClipError
+
+WLASL_FOLDER = "pose_per_individual_videos"
+_SIDE_FOLDERS = ("openpose", "keypoints", "json", "openpose_output/json", WLASL_FOLDER)
+_VIDEO_FOLDER = re.compile(r"videos?$|clips$|^rgb|^wlasl\d", re.IGNORECASE)
+_FRAME_FILE = re.compile(r"(?!\.)(.*?)[_-]?([0-9]+)_keypoints\.json", re.IGNORECASE)
+
+Listing = dict[str, dict[str, str]]
+"""A folder's frame files: by the name that they share, then by their number as written."""
+
+
+@dataclass(frozen=True)
+class Recording:
+    """The files in `folder` that start with `name`; with no name, the folder is theirs alone."""
+
+    folder: Path
+    name: str | None = None
+
+    def frames(self) -> dict[str, Path]:
+        """Map each frame's number, as written, to its file."""
+        if self.name is not None:
+            files = _listing(str(self.folder)).get(self.name, {})
+        elif len(listing := _scan(str(self.folder))) == 1:
+            [files] = listing.values()
+        elif not (files := listing.get(_composed(self.folder.name), {})):
+            raise ClipError(
+                f"the folder {self.folder.name} holds OpenPose files of {len(listing)} videos "
+                f"({', '.join(sorted(listing)[:3])}). Give each its own folder"
+            )
+        return {number: self.folder / file for number, file in files.items()}
+
+
+def find_recording(clip: Clip) -> Recording | None:
+    """Look where the clip says, or else around its video."""
+    if clip.keypoints is not None:
+        if match := _FRAME_FILE.fullmatch(clip.keypoints.name):
+            found = clip.keypoints.is_file()
+            return Recording(clip.keypoints.parent, _composed(match[1])) if found else None
+        return Recording(clip.keypoints) if _holds_frames(str(clip.keypoints)) else None
+    stem = clip.path.stem
+    for folder in _places(clip.path.parent):
+        if _holds_frames(f"{folder}{os.sep}{stem}"):
+            return Recording(Path(folder, stem))
+        if _composed(stem) in _listing(folder):
+            return Recording(Path(folder), _composed(stem))
+    for suffix in ("_keypoints", "_json", "_openpose"):
+        if _holds_frames(f"{clip.path.parent}{os.sep}{stem}{suffix}"):
+            return Recording(clip.path.with_name(stem + suffix))
+    return None
+
+
+def _places(folder: Path) -> Iterator[str]:
+    yield str(folder)
+    for side, places in _side_places(folder.absolute()):
+        if os.path.isdir(side):  # noqa: PTH112 (a Path for each look costs more than the look)
+            yield from places
+
+
+@lru_cache(maxsize=4096)
+def _side_places(folder: Path) -> list[tuple[str, list[str]]]:
+    """List the trees that may run parallel to the videos', each with this folder's twins."""
+    sides = []
+    for root in (folder, *folder.parents[:3]):
+        parts = folder.relative_to(root).parts
+        # `videos/book` may be `keypoints/book`, but `book` is never plain `keypoints`.
+        tails = [parts, parts[1:]] if parts and _VIDEO_FOLDER.search(parts[0]) else [parts]
+        for name in _SIDE_FOLDERS:
+            sides.append((str(root / name), [str(root.joinpath(name, *tail)) for tail in tails]))
+    return sides
+
+
+def _holds_frames(folder: str) -> bool:
+    try:
+        with os.scandir(folder) as entries:
+            return any(_FRAME_FILE.fullmatch(entry.name) for entry in entries)
+    except OSError:
+        return False
+
+
+def _listing(folder: str) -> Listing:
+    """List a folder that many clips share, once for as long as it stays unchanged."""
+    try:
+        changed_ns = os.stat(folder).st_mtime_ns  # noqa: PTH116
+        # File times are coarse: a folder changed just now may change again under the same time.
+        if abs(time.time_ns() - changed_ns) < 50_000_000:
+            return _scan(folder)
+        return _settled_scan(folder, changed_ns)
+    except OSError:
+        return {}
+
+
+@lru_cache(maxsize=8192)
+def _settled_scan(folder: str, _changed_ns: int) -> Listing:
+    return _scan(folder)
+
+
+def _scan(folder: str) -> Listing:
+    listing: Listing = {}
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.name[-5:].lower() == ".json" and (match := _FRAME_FILE.fullmatch(entry.name)):
+                listing.setdefault(_composed(match[1]), {})[match[2]] = entry.name
+    return listing
+
+
+def _composed(name: str) -> str:
+    return unicodedata.normalize("NFC", name)
