@@ -1,0 +1,111 @@
+"""Clips labelled by the folders that they lie in."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Literal
+
+from slrkit import Clip, Dataset, InputError, Problem, Reader
+from slrkit.clips import VIDEO_SUFFIXES
+from slrkit.data.files import stem_and_suffix, walk
+from slrkit.data.names import composed, count, some, split_named
+
+Level = Literal["split", "signer", "gloss", "other"]
+_FRAME_FILE = re.compile(r"(.*?)_?\d*_keypoints\.json", re.IGNORECASE)
+_SIGNER = re.compile(r"(signer|participant|subject)[\W_\d].*", re.IGNORECASE)
+
+
+class GlossFolders(Reader):
+    """Reads `gloss/clip`, with or without folders for splits and signers."""
+
+    levels: tuple[Level, ...] | None = None
+    """What each level of folders names, from the top: `[signer, gloss]`. Null goes by the names."""
+
+    @classmethod
+    def recognises(cls, path: Path) -> bool:
+        return path.is_dir() and any(len(parts) > 1 for parts in _sources(path))
+
+    def read(self, path: Path) -> Dataset:
+        if not path.is_dir():
+            raise InputError(f"{path}: expected a folder with one folder of clips for each gloss.")
+        sources = list(_sources(path))
+        levels = self.levels or _levels([parts[:-1] for parts in sources], path)
+        if "gloss" not in levels:
+            raise InputError(f"data.options.levels must include gloss, got {list(levels)}.")
+        clips, strays = [], []
+        for parts in sources:
+            id = composed("/".join(parts))
+            named = dict(zip(levels, parts[:-1], strict=False))
+            split = split_named(named.get("split", ""))
+            if "gloss" not in named or ("split" in named and not split):
+                strays.append(id)
+                continue
+            file, gloss, signer = path.joinpath(*parts), named["gloss"], named.get("signer")
+            clips.append(Clip.at(file, id=id, gloss=gloss, split=split, signer=signer))
+        message = (
+            f"Left out, as they are not in {'/'.join(levels)} folders: "
+            f"{count(len(strays), 'clip')}, {some(strays)}."
+        )
+        if strays and not clips:
+            raise InputError(f"{path}: {message} Put each clip in a folder named for its gloss.")
+        problems = (Problem("unlabelled", tuple(strays), message),) if strays else ()
+        return Dataset(path.resolve().name, tuple(clips), (), problems=problems)
+
+
+def _sources(root: Path) -> Iterator[tuple[str, ...]]:
+    """Yield the path from the root of each video, and of keypoints that belong to no video."""
+    claimed: set[tuple[str, ...]] = set()
+    for folder, names in walk(root):
+        above = folder.parts[len(root.parts) :]
+        files = [(name, *stem_and_suffix(name)) for name in names]
+        videos = {stem for _, stem, suffix in files if suffix in VIDEO_SUFFIXES}
+        claimed.update((*above, stem) for stem in videos)
+        first_frames: dict[str, str] = {}
+        for name, stem, suffix in files:
+            if suffix in VIDEO_SUFFIXES or (suffix in (".pose", ".parquet") and stem not in videos):
+                yield (*above, name)
+            elif suffix == ".json" and (frame := _FRAME_FILE.fullmatch(name)):
+                first_frames.setdefault(frame[1], name)
+        if first_frames and not videos and above not in claimed:
+            if len(first_frames) > 1:
+                raise InputError(
+                    f"{folder}: OpenPose frames of several clips ({some(list(first_frames))}) lie "
+                    "together without their videos. Put each clip's files in a folder of its own."
+                )
+            yield above
+
+
+def _levels(folders: Sequence[tuple[str, ...]], root: Path) -> tuple[Level, ...]:
+    """Tell from the folders' names what each level stands for."""
+    levels: list[Level] = []
+    for depth in range(max(map(len, folders), default=0)):
+        here = {parts for parts in folders if len(parts) > depth}
+        names = {parts[depth] for parts in here}
+        # TRAIN and TEST are signs too, so above the glosses a split must hold folders.
+        inner = {parts[depth] for parts in here if "gloss" in levels or len(parts) > depth + 1}
+        splits = {name for name in inner if split_named(name)}
+        if "split" not in levels and (
+            2 * len(splits) >= len(names) or (all(map(split_named, names)) and len(names) > 1)
+        ):
+            levels.append("split")
+        elif "signer" not in levels and all(map(_SIGNER.fullmatch, names)):
+            levels.append("signer")
+        elif "gloss" not in levels:
+            wrapper = len(names) == 1 and all(len(parts) > depth + 1 for parts in here)
+            levels.append("other" if wrapper else "gloss")
+        elif levels[-1] == "gloss" and _is_grid(folders, depth):
+            example = "/".join(min(here)[depth - 1 : depth + 1])
+            above = "".join(f"{level}," for level in levels[:-1])
+            raise InputError(
+                f"{root}: in folders such as {example}, either name could be the gloss. Say which: "
+                f"--set 'data.options.levels=[{above}signer,gloss]', or [{above}gloss,signer]."
+            )
+        else:
+            levels.append("other")
+    return tuple(levels) if "gloss" in levels else (*levels, "gloss")
+
+
+def _is_grid(folders: Sequence[tuple[str, ...]], depth: int) -> bool:
+    """Say whether most clips lie this deep, in folders whose names recur under other parents."""
+    deep = [parts[depth - 1 : depth + 1] for parts in folders if len(parts) > depth]
+    return 2 * len(deep) > len(folders) and len({name for _, name in deep}) < len(set(deep))

@@ -1,0 +1,123 @@
+"""A table with one row for each clip."""
+
+import re
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from slrkit import Clip, Dataset, InputError, Problem, Reader
+from slrkit.clips import Split
+from slrkit.data.files import Finder, files_named
+from slrkit.data.names import composed, some, span_id, split_named
+from slrkit.data.tables import Row, Table, has_columns, read_table
+
+_ALIASES = {
+    **dict.fromkeys(["file", "file name", "path", "video file", "video path", "video id"], "video"),
+    **dict.fromkeys(["label", "sign", "word"], "gloss"),
+    **dict.fromkeys(["subset", "set", "partition"], "split"),
+    **dict.fromkeys(["signer id", "participant", "participant id"], "signer"),
+    **dict.fromkeys(["start s", "start time", "begin", "begin time"], "start"),
+    **dict.fromkeys(["end s", "end time"], "end"),
+}
+_OPTIONAL = ("split", "signer", "start", "end", "mirrored")
+_FLAGS = {
+    **dict.fromkeys(["true", "yes", "y", "1", "x"], True),
+    **dict.fromkeys(["false", "no", "n", "0", ""], False),
+}
+_NO_VALUE = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null", "none"})
+_CLOCK = re.compile(r"(?:(\d{1,3}):)?(\d{1,3}):([0-5]\d(?:[.,]\d+)?)")
+
+
+class LabelTable(Reader):
+    """Reads a table, or a folder with one table or one for each split."""
+
+    encoding: str | None = None
+    """The table's encoding, if not UTF-8, UTF-16 or Windows-1252: `cp1251`, `shift_jis`."""
+
+    @classmethod
+    def recognises(cls, path: Path) -> bool:
+        if path.is_dir():
+            return bool(_tables_in(path))
+        return path.suffix.lower() in (".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xls", ".ods")
+
+    def read(self, path: Path) -> Dataset:
+        tables = {f: self._table(f) for f in (_tables_in(path) if path.is_dir() else [path])}
+        splits = {file: _split_in(file.stem) if len(tables) > 1 else None for file in tables}
+        if not tables:
+            raise InputError(f"{path}: no CSV or TSV file here has the columns video and gloss.")
+        if len(tables) > 1 and len(set(splits.values()) - {None}) < len(tables):
+            names = some([file.name for file in tables])
+            raise InputError(f"{path}: several tables list clips ({names}). Give the path of one.")
+        finder = Finder(path if path.is_dir() else path.parent)
+        clips, missing, problems = [], [], []
+        for file, table in tables.items():
+            for row in table.rows:
+                clip = _clip(row, finder, splits[file])
+                if clip.video or clip.keypoints:
+                    clips.append(clip)
+                    continue
+                missing.append(clip)
+                if near := finder.near(row["video"]):
+                    message = (
+                        f"{file.name}, row {row.line}: there is no {row['video']!r}. "
+                        f"Did you mean {composed(near.name)!r}?"
+                    )
+                    problems.append(Problem("misnamed", (clip.id,), message))
+        notes = [note for table in tables.values() for note in table.notes]
+        if path.is_dir():
+            notes.append(f"The labels come from {some([file.name for file in tables])}.")
+        return Dataset(path.stem, tuple(clips), (), tuple(missing), tuple(problems), tuple(notes))
+
+    def _table(self, path: Path) -> Table:
+        return read_table(
+            path, ("video", "gloss"), optional=_OPTIONAL, aliases=_ALIASES, encoding=self.encoding
+        )
+
+
+def _tables_in(folder: Path) -> list[Path]:
+    files = files_named(folder, r".*\.[ct]sv", depth=0)
+    return [file for file in files if has_columns(file, ("video", "gloss"), aliases=_ALIASES)]
+
+
+def _split_in(stem: str) -> Split | None:
+    return next(filter(None, map(split_named, re.split(r"[\W_]+", stem))), None)
+
+
+def _clip(row: Row, finder: Finder, split: Split | None) -> Clip:
+    written, gloss = row.text("video"), row.text("gloss")
+    for column in ("video", "gloss"):
+        if "\n" in row[column]:
+            raise row.fault(column, "the cell runs over several lines. Is a quote left open?")
+    if row["split"].lower() not in _NO_VALUE and not (split := split_named(row["split"])):
+        raise row.fault("split", f"expected train, val or test, got {row['split']!r}.")
+    start_s, end_s = _seconds(row, "start") or 0.0, _seconds(row, "end")
+    if end_s is not None and end_s <= start_s:
+        raise row.fault("end", f"{row['end']} is not after the start, {start_s:g}.")
+    if (mirrored := _FLAGS.get(row["mirrored"].lower())) is None:
+        raise row.fault("mirrored", f"expected yes or no, got {row['mirrored']!r}.")
+    file = finder.find(written)
+    id = span_id(_name(file, written, finder.root), start_s, end_s)
+    signer = None if row["signer"].lower() in _NO_VALUE else row["signer"]
+    fields: dict[str, Any] = {"gloss": gloss, "split": split, "signer": signer}
+    fields |= {"start_s": start_s, "end_s": end_s, "mirrored": mirrored}
+    return Clip.at(file, id=id, **fields) if file else Clip(id, **fields)
+
+
+def _name(file: Path | None, written: str, root: Path) -> str:
+    """Name a clip by its path from the table, or by its last two parts if that is absolute."""
+    if file and file.parts[: len(root.parts)] == root.parts:
+        return "/".join(file.parts[len(root.parts) :])
+    path = PureWindowsPath(file or written)
+    return "/".join(path.parts[1:][-2:]) if path.anchor else path.as_posix()
+
+
+def _seconds(row: Row, column: str) -> float | None:
+    if row[column].lower() in _NO_VALUE:
+        return None
+    if clock := _CLOCK.fullmatch(row[column]):
+        hours, minutes, seconds = clock.groups("0")
+        return int(hours) * 3600 + int(minutes) * 60 + float(seconds.replace(",", "."))
+    if (value := row.number(column)) < 0:
+        if (column, value) == ("end", -1):
+            return None
+        raise row.fault(column, f"expected seconds from the start of the video, got {value:g}.")
+    return value

@@ -1,0 +1,170 @@
+"""The quick checks, which decode no frame: what can't be used, and what is there twice."""
+
+import os
+import stat
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TypeVar
+
+from slrkit import progress
+from slrkit.clips import SPLITS, Clip, Problem
+from slrkit.data.names import count, some
+from slrkit.digests import content_digest
+from slrkit.errors import ClipError
+from slrkit.video import VideoInfo, probe
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+MIN_DURATION_S = 0.3
+_SPAN_SLACK_S = 0.2
+_BOX_SLACK = 1.05
+
+
+@dataclass(frozen=True)
+class Screened:
+    """What the quick checks found.
+
+    Attributes:
+        durations_s: Of the usable clips that have a video, by id.
+        identical: Groups of ids of usable clips with the same bytes and span.
+    """
+
+    usable: list[Clip]
+    dropped: list[Clip]
+    problems: list[Problem]
+    durations_s: dict[str, float]
+    identical: list[list[str]]
+
+
+def screen(clips: Sequence[Clip], *, workers: int | None = None) -> Screened:
+    """Open each file once, and sort the clips into usable and not."""
+    sizes = {path: _size(path) for path in {clip.path for clip in clips}}
+    videos = sorted({c.video for c in clips if c.video and isinstance(sizes[c.video], int)})
+    infos = dict(zip(videos, in_threads("Checking videos", _probe, videos, workers), strict=True))
+    usable, dropped, problems, durations_s = [], [], [], {}
+    for clip in clips:
+        found = infos.get(clip.path, sizes[clip.path])
+        if fault := _fault(clip, found):
+            dropped.append(clip)
+            problems.append(Problem(fault[0], (clip.id,), f"{clip.id} is left out: {fault[1]}"))
+            continue
+        usable.append(clip)
+        if isinstance(found, VideoInfo):
+            durations_s[clip.id] = min(clip.end_s or found.duration_s, found.duration_s)
+            durations_s[clip.id] -= clip.start_s
+            problems += _warnings(clip, found, durations_s[clip.id])
+    identical = _identical(usable, sizes)
+    return Screened(_with_fitting_boxes(usable, infos), dropped, problems, durations_s, identical)
+
+
+def in_threads(
+    title: str, work: Callable[[T], R], items: Sequence[T], workers: int | None
+) -> list[R]:
+    """Map `work` over items, showing progress."""
+    results = []
+    pool = ThreadPoolExecutor(workers or min(8, os.cpu_count() or 1))
+    try:
+        with progress.task(title, len(items)) as advance:
+            for result in pool.map(work, items):
+                results.append(result)
+                advance()
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return results
+
+
+def copies_problem(kind: str, relation: str, clips: Sequence[Clip]) -> Problem:
+    """Describe clips that show one recording, with what that does to a score."""
+    message = f"{some([clip.id for clip in clips])} {relation}"
+    if len(glosses := list(dict.fromkeys(repr(clip.gloss) for clip in clips))) > 1:
+        message += f", with different glosses ({some(glosses)})"
+    if len(splits := [s for s in SPLITS if any(clip.split == s for clip in clips)]) > 1:
+        message += f", across splits ({', '.join(splits)}), which skews the scores"
+    return Problem(kind, tuple(clip.id for clip in clips), message + ".")
+
+
+def _size(path: Path) -> int | str:
+    """Return a file's bytes or a folder's entries, or why it can't be read."""
+    try:
+        status = path.stat()
+        if stat.S_ISDIR(status.st_mode):
+            return len(os.listdir(path)) or "empty folder"  # noqa: PTH208
+    except OSError as error:
+        return str(error.strerror)
+    if not stat.S_ISREG(status.st_mode):
+        return "not a regular file"
+    return status.st_size or "empty file"
+
+
+def _probe(path: Path) -> VideoInfo | str:
+    try:
+        return probe(path)
+    except ClipError as error:
+        return str(error)
+
+
+def _fault(clip: Clip, found: VideoInfo | int | str) -> tuple[str, str] | None:
+    if isinstance(found, str):
+        return "unreadable", f"{found.rstrip('.')}."
+    if clip.end_s is not None and clip.end_s <= clip.start_s:
+        return "span", f"it ends at {clip.end_s:g} s but starts at {clip.start_s:g} s."
+    if isinstance(found, VideoInfo):
+        if found.truncated and (clip.end_s is None or clip.end_s > found.duration_s):
+            return "truncated", (
+                f"the file is truncated, and only {found.duration_s:.2f} s of it are there. "
+                "Copy or download it again."
+            )
+        if clip.start_s and clip.start_s >= found.duration_s:
+            return "span", (
+                f"it starts at {clip.start_s:g} s, outside its video of {found.duration_s:.2f} s. "
+                "Are the times in seconds, and is the video already trimmed?"
+            )
+    return None
+
+
+def _warnings(clip: Clip, info: VideoInfo, duration_s: float) -> Iterable[Problem]:
+    if clip.end_s is not None and clip.end_s > info.duration_s + _SPAN_SLACK_S:
+        yield Problem(
+            "span",
+            (clip.id,),
+            f"{clip.id} ends at {clip.end_s:g} s, outside its video of {info.duration_s:.2f} s. "
+            "The part inside is used.",
+        )
+    if duration_s < MIN_DURATION_S or info.frames == 1:
+        frames = count(max(1, round(duration_s * info.fps)), "frame")
+        message = f"{clip.id} lasts {duration_s:.2f} s ({frames}), too short for most signs."
+        yield Problem("too_short", (clip.id,), message)
+
+
+def _identical(clips: Sequence[Clip], sizes: Mapping[Path, int | str]) -> list[list[str]]:
+    # Only files of one size can be identical, so most are never read.
+    by_size = defaultdict(list)
+    for clip in clips:
+        by_size[sizes[clip.path], clip.start_s, clip.end_s].append(clip)
+    by_content = defaultdict(list)
+    for key, group in by_size.items():
+        for clip in group if len(group) > 1 else ():
+            # Extraction names a file that can't be read.
+            with suppress(OSError):
+                by_content[key, content_digest(clip.path)].append(clip.id)
+    return sorted(ids for ids in by_content.values() if len(ids) > 1)
+
+
+def _with_fitting_boxes(clips: list[Clip], infos: Mapping[Path, VideoInfo | str]) -> list[Clip]:
+    """Remove boxes that were drawn on another copy of the video."""
+    boxed, misfits = 0, set()
+    for clip in clips:
+        if clip.box and isinstance(info := infos.get(clip.path), VideoInfo):
+            boxed += 1
+            if any(
+                edge > side * _BOX_SLACK for edge, side in zip(clip.box[2:], info.size, strict=True)
+            ):
+                misfits.add(clip.id)
+    # In a set of resized copies, the boxes that happen to fit are wrong too.
+    resized = len(misfits) > boxed / 2
+    return [replace(c, box=None) if resized or c.id in misfits else c for c in clips]
