@@ -1,0 +1,30 @@
+"""The `holistic` extractor and its options."""
+
+from typing import Literal
+
+from slrkit import Clip, KeypointExtractor, Layout
+from slrkit.features.layouts import FACE_MESH, LEFT_HAND, MEDIAPIPE_POSE, RIGHT_HAND, layout_of
+from slrkit_plugins.holistic.networks import Networks
+from slrkit_plugins.holistic.tracker import HolisticTracker
+from slrkit_plugins.holistic.weights import model_files
+
+
+class Holistic(KeypointExtractor):
+    """One signer's body, face and hand landmarks, from MediaPipe's Holistic models."""
+
+    parts: tuple[Literal["face", "hands"], ...] = ("face", "hands")
+    """What to find besides the body."""
+    precision: Literal["auto", "float32"] = "auto"
+    """`auto` computes in bfloat16 on a CPU that has it, which is faster."""
+
+    def setup(self) -> None:
+        model_files()
+
+    def layout(self, clip: Clip) -> Layout:
+        face = FACE_MESH if "face" in self.parts else ()
+        hands = LEFT_HAND + RIGHT_HAND if "hands" in self.parts else ()
+        return layout_of("holistic", MEDIAPIPE_POSE + face + hands)
+
+    def tracker(self) -> HolisticTracker:
+        networks = Networks(model_files(), bf16=self.precision == "auto")
+        return HolisticTracker(networks, face="face" in self.parts, hands="hands" in self.parts)
