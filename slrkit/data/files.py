@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -11,6 +12,9 @@ from slrkit.data.names import composed
 from slrkit.errors import InputError
 
 MAX_ANNOTATION_BYTES = 256 << 20
+# A layout has a few folders side by side. Where there are more, they are glosses or clips.
+_MAX_LAYOUT_FOLDERS = 32
+_FRAME_FILE = re.compile(r"(.*?)[_-]?[0-9]+_keypoints\.json", re.IGNORECASE)
 _LITTER = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"})
 
 
@@ -45,6 +49,12 @@ def stem_and_suffix(name: str) -> tuple[str, str]:
     """Split a file name, giving the suffix in lower case."""
     stem, dot, suffix = name.rpartition(".")
     return (stem, dot + suffix.lower()) if stem else (name, "")
+
+
+def recording_of(name: str) -> str | None:
+    """Return the name that an OpenPose file shares with the other frames of its recording."""
+    match = name[-5:].lower() == ".json" and _FRAME_FILE.fullmatch(name)
+    return match[1] if match else None
 
 
 def walk(root: Path, *, skip: Collection[str] = ()) -> Iterator[tuple[Path, list[str]]]:
@@ -85,8 +95,7 @@ def files_named(path: Path, pattern: str, *, depth: int = 1) -> list[Path]:
         listed = [entry for folder in level for entry in entries(folder)]
         found += [Path(entry) for entry in listed if matches(entry.name) and entry.is_file()]
         level = [Path(e) for e in listed if _is_folder(e) and os.access(e, os.R_OK)]
-        # An official layout has a few folders; a level with hundreds holds clips.
-        if len(level) > 32:
+        if len(level) > _MAX_LAYOUT_FOLDERS:
             break
     return found
 
@@ -124,9 +133,22 @@ class Finder:
         return listing.find(name) if listing else None
 
     def near(self, written: str) -> Path | None:
-        """Return a file that differs only in leading zeros, punctuation or suffix."""
+        """Return a file whose name differs at most in leading zeros, punctuation or suffix.
+
+        It lies where the path says, or else in the root or in a folder right below it.
+        """
         listing, name = self._locate(written)
-        return listing.near(name) if listing else None
+        found = listing.skeletons.get(_skeleton(name)) if listing else None
+        return found or self._nearby.get(_skeleton(name))
+
+    @cached_property
+    def _nearby(self) -> dict[str, Path]:
+        nearby: dict[str, Path] = {}
+        below = [Path(entry) for entry in entries(self.root) if _is_folder(entry)]
+        for folder in (*below[:_MAX_LAYOUT_FOLDERS], self.root):
+            with suppress(InputError):
+                nearby |= _Listing(folder).skeletons
+        return nearby
 
     def _locate(self, written: str) -> "tuple[_Listing | None, str]":
         folder, slash, name = written.replace("\\", "/").rstrip("/").rpartition("/")
@@ -172,8 +194,8 @@ class _Listing:
         return others | videos
 
     @cached_property
-    def skeletons(self) -> dict[str, str]:
-        return {_skeleton(text): name for text, name in self.names.items()}
+    def skeletons(self) -> dict[str, Path]:
+        return {_skeleton(name): self.folder / name for name in self.names.values()}
 
     def find(self, written: str) -> Path | None:
         text = composed(written)
@@ -183,13 +205,9 @@ class _Listing:
         name = matches[0] if len(matches) == 1 else self.names.get(text)
         return self.folder / name if name else None
 
-    def near(self, written: str) -> Path | None:
-        name = self.skeletons.get(_skeleton(composed(written)))
-        return self.folder / name if name else None
-
 
 def _skeleton(name: str) -> str:
-    stem, suffix = stem_and_suffix(name.lower())
+    stem, suffix = stem_and_suffix(composed(name).lower())
     if suffix not in VIDEO_SUFFIXES | KEYPOINT_SUFFIXES | {".0"}:
         stem += suffix
     return re.sub(r"(?<!\d)0+(?=\d)|[\W_]", "", stem)

@@ -116,7 +116,7 @@ def _tidied(dataset: Dataset, path: Path, options: DataOptions) -> Dataset:
     )
     if twice := [repr(gloss) for gloss, n in Counter(dataset.glosses).items() if n > 1]:
         raise InputError(f"{path}: the gloss list has {some(twice)} more than once.")
-    unlisted = {clip.gloss for clip in dataset.clips}.difference(dataset.glosses)
+    unlisted = {c.gloss for c in dataset.clips if c.split != "test"}.difference(dataset.glosses)
     if dataset.glosses and unlisted:
         raise InputError(f"{path}: the gloss list lacks {some(sorted(map(repr, unlisted)))}.")
     return dataset

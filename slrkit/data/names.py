@@ -33,6 +33,11 @@ def split_named(name: str) -> Split | None:
     return _SPLIT_NAMES.get(name.strip().lower())
 
 
+def split_in(name: str) -> Split | None:
+    """Return the split that a name such as "train_labels" mentions, if any."""
+    return next(filter(None, map(split_named, re.split(r"[\W_]+", name))), None)
+
+
 def natural_order(name: str) -> tuple[list[str | int], str]:
     """A sort key that ignores case and puts 2 before 10."""
     parts = re.split(r"([0-9]{1,18})", name.lower())

@@ -1,24 +1,20 @@
-"""The quick checks, which decode no frame: what can't be used, and what is there twice."""
+"""The quick checks, which play no video: what can't be used, and what is there twice."""
 
 import os
 import stat
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
-from typing import TypeVar
 
-from slrkit import progress
 from slrkit.clips import SPLITS, Clip, Problem
+from slrkit.data.files import entries, recording_of
 from slrkit.data.names import count, some
+from slrkit.data.probes import probe_all
 from slrkit.digests import content_digest
-from slrkit.errors import ClipError
-from slrkit.video import VideoInfo, probe
-
-T = TypeVar("T")
-R = TypeVar("R")
+from slrkit.video import VideoInfo
 
 MIN_DURATION_S = 0.3
 _SPAN_SLACK_S = 0.2
@@ -43,12 +39,12 @@ class Screened:
 
 def screen(clips: Sequence[Clip], *, workers: int | None = None) -> Screened:
     """Open each file once, and sort the clips into usable and not."""
-    sizes = {path: _size(path) for path in {clip.path for clip in clips}}
-    videos = sorted({c.video for c in clips if c.video and isinstance(sizes[c.video], int)})
-    infos = dict(zip(videos, in_threads("Checking videos", _probe, videos, workers), strict=True))
+    statuses = {path: _status(path) for path in {clip.path for clip in clips}}
+    present = {path: s for path, s in statuses.items() if not isinstance(s, str)}
+    infos = probe_all({c.video: present[c.video] for c in clips if c.video in present}, workers)
     usable, dropped, problems, durations_s = [], [], [], {}
     for clip in clips:
-        found = infos.get(clip.path, sizes[clip.path])
+        found = infos.get(clip.path) or statuses[clip.path]
         if fault := _fault(clip, found):
             dropped.append(clip)
             problems.append(Problem(fault[0], (clip.id,), f"{clip.id} is left out: {fault[1]}"))
@@ -58,24 +54,8 @@ def screen(clips: Sequence[Clip], *, workers: int | None = None) -> Screened:
             durations_s[clip.id] = min(clip.end_s or found.duration_s, found.duration_s)
             durations_s[clip.id] -= clip.start_s
             problems += _warnings(clip, found, durations_s[clip.id])
-    identical = _identical(usable, sizes)
+    identical = _identical(usable, present)
     return Screened(_with_fitting_boxes(usable, infos), dropped, problems, durations_s, identical)
-
-
-def in_threads(
-    title: str, work: Callable[[T], R], items: Sequence[T], workers: int | None
-) -> list[R]:
-    """Map `work` over items, showing progress."""
-    results = []
-    pool = ThreadPoolExecutor(workers or min(8, os.cpu_count() or 1))
-    try:
-        with progress.task(title, len(items)) as advance:
-            for result in pool.map(work, items):
-                results.append(result)
-                advance()
-    finally:
-        pool.shutdown(cancel_futures=True)
-    return results
 
 
 def copies_problem(kind: str, relation: str, clips: Sequence[Clip]) -> Problem:
@@ -88,33 +68,26 @@ def copies_problem(kind: str, relation: str, clips: Sequence[Clip]) -> Problem:
     return Problem(kind, tuple(clip.id for clip in clips), message + ".")
 
 
-def _size(path: Path) -> int | str:
-    """Return a file's bytes or a folder's entries, or why it can't be read."""
+def _status(path: Path) -> os.stat_result | str:
+    """Return the status of a file or folder, or why it can't be a clip."""
     try:
         status = path.stat()
         if stat.S_ISDIR(status.st_mode):
-            return len(os.listdir(path)) or "empty folder"  # noqa: PTH208
+            return status if any(path.iterdir()) else "empty folder"
     except OSError as error:
-        return str(error.strerror)
+        return str(error.strerror).lower()
     if not stat.S_ISREG(status.st_mode):
         return "not a regular file"
-    return status.st_size or "empty file"
+    return status if status.st_size else "empty file"
 
 
-def _probe(path: Path) -> VideoInfo | str:
-    try:
-        return probe(path)
-    except ClipError as error:
-        return str(error)
-
-
-def _fault(clip: Clip, found: VideoInfo | int | str) -> tuple[str, str] | None:
+def _fault(clip: Clip, found: VideoInfo | os.stat_result | str) -> tuple[str, str] | None:
     if isinstance(found, str):
         return "unreadable", f"{found.rstrip('.')}."
     if clip.end_s is not None and clip.end_s <= clip.start_s:
         return "span", f"it ends at {clip.end_s:g} s but starts at {clip.start_s:g} s."
     if isinstance(found, VideoInfo):
-        if found.truncated and (clip.end_s is None or clip.end_s > found.duration_s):
+        if found.truncated:
             return "truncated", (
                 f"the file is truncated, and only {found.duration_s:.2f} s of it are there. "
                 "Copy or download it again."
@@ -141,17 +114,31 @@ def _warnings(clip: Clip, info: VideoInfo, duration_s: float) -> Iterable[Proble
         yield Problem("too_short", (clip.id,), message)
 
 
-def _identical(clips: Sequence[Clip], sizes: Mapping[Path, int | str]) -> list[list[str]]:
+def _identical(clips: Sequence[Clip], statuses: Mapping[Path, os.stat_result]) -> list[list[str]]:
+    @cache
+    def recordings(folder: Path) -> dict[str | None, list[Path]]:
+        frames = defaultdict(list)
+        for entry in entries(folder):
+            frames[recording_of(entry.name)].append(Path(entry))
+        return frames
+
+    def content(path: Path) -> tuple[str, ...]:
+        """Digest a clip's files. One OpenPose frame stands for its whole recording."""
+        name = recording_of(path.name)
+        return tuple(map(content_digest, [path] if name is None else recordings(path.parent)[name]))
+
     # Only files of one size can be identical, so most are never read.
     by_size = defaultdict(list)
     for clip in clips:
-        by_size[sizes[clip.path], clip.start_s, clip.end_s].append(clip)
+        status = statuses[clip.path]
+        size = status.st_size if stat.S_ISREG(status.st_mode) else None
+        by_size[size, clip.start_s, clip.end_s].append(clip)
     by_content = defaultdict(list)
     for key, group in by_size.items():
         for clip in group if len(group) > 1 else ():
             # Extraction names a file that can't be read.
             with suppress(OSError):
-                by_content[key, content_digest(clip.path)].append(clip.id)
+                by_content[key, content(clip.path)].append(clip.id)
     return sorted(ids for ids in by_content.values() if len(ids) > 1)
 
 

@@ -108,8 +108,10 @@ def read_table(
     return Table(rows, notes)
 
 
-def read_rows(path: Path, width: int, *, encoding: str | None = None) -> Table:
-    """Read a table by position, from the first row that fills `width` cells or nearly does.
+def read_rows(
+    path: Path, width: int, *, encoding: str | None = None, limit: int | None = None
+) -> Table:
+    """Read a table by position, from the first row of `width` cells that is not a title.
 
     That row may be a header: the caller knows. Index the rows by place, from 0.
     """
@@ -119,7 +121,7 @@ def read_rows(path: Path, width: int, *, encoding: str | None = None) -> Table:
     )
     if len(first) < width:
         raise InputError(f"{path}: expected rows of {width} cells, found {len(first)}.")
-    return Table([Row(path, line, cells, {}) for line, cells in records], notes)
+    return Table([Row(path, line, cells, {}) for line, cells in islice(records, limit)], notes)
 
 
 def has_columns(

@@ -1,17 +1,15 @@
 """Clips labelled by the folders that they lie in."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
 from slrkit import Clip, Dataset, InputError, Problem, Reader
-from slrkit.clips import VIDEO_SUFFIXES
-from slrkit.data.files import stem_and_suffix, walk
 from slrkit.data.names import composed, count, some, split_named
+from slrkit_plugins.folders.sources import find_sources
 
 Level = Literal["split", "signer", "gloss", "other"]
-_FRAME_FILE = re.compile(r"(.*?)_?\d*_keypoints\.json", re.IGNORECASE)
 _SIGNER = re.compile(r"(signer|participant|subject)[\W_\d].*", re.IGNORECASE)
 
 
@@ -23,12 +21,12 @@ class GlossFolders(Reader):
 
     @classmethod
     def recognises(cls, path: Path) -> bool:
-        return path.is_dir() and any(len(parts) > 1 for parts in _sources(path))
+        return path.is_dir() and bool(find_sources(path))
 
     def read(self, path: Path) -> Dataset:
         if not path.is_dir():
             raise InputError(f"{path}: expected a folder with one folder of clips for each gloss.")
-        sources = list(_sources(path))
+        sources = find_sources(path)
         levels = self.levels or _levels([parts[:-1] for parts in sources], path)
         if "gloss" not in levels:
             raise InputError(f"data.options.levels must include gloss, got {list(levels)}.")
@@ -52,29 +50,6 @@ class GlossFolders(Reader):
         return Dataset(path.resolve().name, tuple(clips), (), problems=problems)
 
 
-def _sources(root: Path) -> Iterator[tuple[str, ...]]:
-    """Yield the path from the root of each video, and of keypoints that belong to no video."""
-    claimed: set[tuple[str, ...]] = set()
-    for folder, names in walk(root):
-        above = folder.parts[len(root.parts) :]
-        files = [(name, *stem_and_suffix(name)) for name in names]
-        videos = {stem for _, stem, suffix in files if suffix in VIDEO_SUFFIXES}
-        claimed.update((*above, stem) for stem in videos)
-        first_frames: dict[str, str] = {}
-        for name, stem, suffix in files:
-            if suffix in VIDEO_SUFFIXES or (suffix in (".pose", ".parquet") and stem not in videos):
-                yield (*above, name)
-            elif suffix == ".json" and (frame := _FRAME_FILE.fullmatch(name)):
-                first_frames.setdefault(frame[1], name)
-        if first_frames and not videos and above not in claimed:
-            if len(first_frames) > 1:
-                raise InputError(
-                    f"{folder}: OpenPose frames of several clips ({some(list(first_frames))}) lie "
-                    "together without their videos. Put each clip's files in a folder of its own."
-                )
-            yield above
-
-
 def _levels(folders: Sequence[tuple[str, ...]], root: Path) -> tuple[Level, ...]:
     """Tell from the folders' names what each level stands for."""
     levels: list[Level] = []
@@ -84,9 +59,8 @@ def _levels(folders: Sequence[tuple[str, ...]], root: Path) -> tuple[Level, ...]
         # TRAIN and TEST are signs too, so above the glosses a split must hold folders.
         inner = {parts[depth] for parts in here if "gloss" in levels or len(parts) > depth + 1}
         splits = {name for name in inner if split_named(name)}
-        if "split" not in levels and (
-            2 * len(splits) >= len(names) or (all(map(split_named, names)) and len(names) > 1)
-        ):
+        only_splits = len(names) > 1 and all(map(split_named, names))
+        if "split" not in levels and (only_splits or 2 * len(splits) >= len(names)):
             levels.append("split")
         elif "signer" not in levels and all(map(_SIGNER.fullmatch, names)):
             levels.append("signer")

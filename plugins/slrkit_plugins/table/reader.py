@@ -7,7 +7,7 @@ from typing import Any
 from slrkit import Clip, Dataset, InputError, Problem, Reader
 from slrkit.clips import Split
 from slrkit.data.files import Finder, files_named
-from slrkit.data.names import composed, some, span_id, split_named
+from slrkit.data.names import composed, some, span_id, split_in, split_named
 from slrkit.data.tables import Row, Table, has_columns, read_table
 
 _ALIASES = {
@@ -41,7 +41,7 @@ class LabelTable(Reader):
 
     def read(self, path: Path) -> Dataset:
         tables = {f: self._table(f) for f in (_tables_in(path) if path.is_dir() else [path])}
-        splits = {file: _split_in(file.stem) if len(tables) > 1 else None for file in tables}
+        splits = {file: split_in(file.stem) if len(tables) > 1 else None for file in tables}
         if not tables:
             raise InputError(f"{path}: no CSV or TSV file here has the columns video and gloss.")
         if len(tables) > 1 and len(set(splits.values()) - {None}) < len(tables):
@@ -59,7 +59,7 @@ class LabelTable(Reader):
                 if near := finder.near(row["video"]):
                     message = (
                         f"{file.name}, row {row.line}: there is no {row['video']!r}. "
-                        f"Did you mean {composed(near.name)!r}?"
+                        f"Did you mean {composed(_name(near, '', finder.root))!r}?"
                     )
                     problems.append(Problem("misnamed", (clip.id,), message))
         notes = [note for table in tables.values() for note in table.notes]
@@ -76,10 +76,6 @@ class LabelTable(Reader):
 def _tables_in(folder: Path) -> list[Path]:
     files = files_named(folder, r".*\.[ct]sv", depth=0)
     return [file for file in files if has_columns(file, ("video", "gloss"), aliases=_ALIASES)]
-
-
-def _split_in(stem: str) -> Split | None:
-    return next(filter(None, map(split_named, re.split(r"[\W_]+", stem))), None)
 
 
 def _clip(row: Row, finder: Finder, split: Split | None) -> Clip:
