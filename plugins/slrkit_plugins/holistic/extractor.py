@@ -1,8 +1,12 @@
 """The `holistic` extractor and its options."""
 
-from typing import Literal
+from collections.abc import Mapping
+from itertools import groupby
+from typing import Any, Literal
 
-from slrkit import Clip, KeypointExtractor, Layout
+import numpy as np
+
+from slrkit import Clip, KeypointExtractor, Keypoints, Layout, Source
 from slrkit.features.layouts import FACE_MESH, LEFT_HAND, MEDIAPIPE_POSE, RIGHT_HAND, layout_of
 from slrkit_plugins.holistic.networks import Networks
 from slrkit_plugins.holistic.tracker import HolisticTracker
@@ -28,3 +32,13 @@ class Holistic(KeypointExtractor):
     def tracker(self) -> HolisticTracker:
         networks = Networks(model_files(), bf16=self.precision == "auto")
         return HolisticTracker(networks, face="face" in self.parts, hands="hands" in self.parts)
+
+    def extract(self, source: Source, features: Mapping[str, Any]) -> Keypoints:
+        video, tracker = source.video, self.tracker()
+        # A video slower than the recipe's rate repeats frames.
+        distinct = (next(copies) for _, copies in groupby(video, key=lambda frame: frame.index))
+        _, places = np.unique(video.indices, return_inverse=True)
+        rows = np.stack(list(tracker.track(distinct)))[places]
+        return Keypoints.from_rows(
+            rows, self.layout(source.clip), fps=video.fps, size=video.size, people=tracker.people
+        )

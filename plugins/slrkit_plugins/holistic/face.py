@@ -9,6 +9,8 @@ from slrkit_plugins.holistic.regions import Region, box, planar
 _HEAD = slice(MEDIAPIPE_POSE.index("left_shoulder"))
 _NOSE, _RIGHT_EYE, _LEFT_EYE = map(MEDIAPIPE_POSE.index, ("nose", "right_eye", "left_eye"))
 _MESH_NOSE, _MESH_RIGHT_EYE, _MESH_LEFT_EYE = 1, 33, 263
+# The mesh is trusted while its nose is within this fraction of its region from the body's.
+_DRIFT = 0.15
 
 
 class FaceTracker:
@@ -18,14 +20,16 @@ class FaceTracker:
         self._networks = networks
         self._face: np.ndarray | None = None
 
-    def push(self, pixels: np.ndarray, body: np.ndarray) -> np.ndarray | None:
+    def push(self, pixels: np.ndarray, body: np.ndarray | None) -> np.ndarray | None:
         """Return the (468, 4) mesh, or None if it is not seen."""
-        head = planar(body[_HEAD])
         previous, self._face = self._face, None
+        if body is None:
+            return None
+        head = planar(body[_HEAD])
         if previous is not None:
             mesh = planar(previous)
             region = _upright_around(mesh, mesh[_MESH_LEFT_EYE] - mesh[_MESH_RIGHT_EYE], 1.5)
-            if abs(mesh[_MESH_NOSE] - head[_NOSE]) < 0.15 * region.side:
+            if abs(mesh[_MESH_NOSE] - head[_NOSE]) < _DRIFT * region.side:
                 self._face = self._networks.face(pixels, region)
         if self._face is None:
             rough = _upright_around(head, head[_LEFT_EYE] - head[_RIGHT_EYE], 3)

@@ -5,6 +5,7 @@ Landmarks are (V, 4) float32 rows of x, y, z and confidence, in pixels of the fr
 
 from functools import cache, cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,13 @@ _PRESENT = 0.5
 # The side of each grid of anchors, and the anchors in each of its cells.
 _POSE_GRIDS = ((28, 2), (14, 2), (7, 6))
 _FACE_GRIDS = ((16, 2), (8, 6))
+
+
+class Hand(NamedTuple):
+    """A hand's 21 landmarks, and whether it has the shape of a right hand."""
+
+    rows: np.ndarray
+    looks_right: bool
 
 
 class Networks:
@@ -50,11 +58,12 @@ class Networks:
         centre, wrist = rough.to_frame(planar(points.reshape(2, 2)) / self._hand_recrop.size)
         return Region.pointing(centre, centre - wrist).grown(1, rise=0.1)
 
-    def hand(self, pixels: np.ndarray, region: Region) -> np.ndarray | None:
-        points, score = self._hand(pixels, region)
+    def hand(self, pixels: np.ndarray, region: Region) -> Hand | None:
+        points, score, rightness = self._hand(pixels, region)
         if not score.item() > _PRESENT:
             return None
-        return region.landmarks(points.reshape(-1, 3) / self._hand.size / (1, 1, 0.4), score.item())
+        fractions = points.reshape(-1, 3) / self._hand.size / (1, 1, 0.4)
+        return Hand(region.landmarks(fractions, score.item()), rightness.item() > 0.5)
 
     def face_region(self, pixels: np.ndarray, rough: Region) -> Region | None:
         """Fit a region to the face in a rough one, if there is one."""
@@ -87,7 +96,7 @@ class Networks:
 
     @cached_property
     def _hand(self) -> Network:
-        return Network(self._files["hand_landmark_full"], (0, 1), bf16=self._bf16)
+        return Network(self._files["hand_landmark_full"], (0, 1, 2), bf16=self._bf16)
 
     @cached_property
     def _face_detector(self) -> Network:

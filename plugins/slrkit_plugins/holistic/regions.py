@@ -77,3 +77,10 @@ def box(points: np.ndarray) -> tuple[complex, float, float]:
     low = complex(points.real.min(), points.imag.min())
     high = complex(points.real.max(), points.imag.max())
     return (low + high) / 2, (high - low).real, (high - low).imag
+
+
+def in_view(points: np.ndarray | complex, pixels: np.ndarray, *, by: float = 0.0) -> np.ndarray:
+    """Say which points are inside the frame, `by` at least so many pixels."""
+    height, width = pixels.shape[:2]
+    offsets = points - complex(width, height) / 2
+    return (np.abs(offsets.real) <= width / 2 - by) & (np.abs(offsets.imag) <= height / 2 - by)

@@ -1,5 +1,7 @@
 """Puts the body, face and hand trackers together."""
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 
 from slrkit.features.layouts import FACE_MESH, HAND_JOINTS, MEDIAPIPE_POSE
@@ -11,16 +13,34 @@ from slrkit_plugins.holistic.networks import Networks
 
 
 class HolisticTracker:
+    """Gives (V, 4) rows for one person: the body, then the face and the hands if they are on."""
+
     def __init__(self, networks: Networks, *, face: bool, hands: bool) -> None:
         self._body = BodyTracker(networks)
-        self._parts: list = [(FaceTracker(networks), len(FACE_MESH))] * face
-        self._parts += [
-            (HandTracker(networks, s), len(HAND_JOINTS)) for s in ("left", "right")
-        ] * hands
+        self._face = FaceTracker(networks) if face else None
+        self._hands = HandTracker(networks) if hands else None
+
+    @property
+    def people(self) -> int:
+        """The most people that it has seen at once."""
+        return self._body.people
 
     def push(self, frame: Frame) -> np.ndarray:
-        body = self._body.push(frame.pixels, frame.time_s)
-        parts = [(body, len(MEDIAPIPE_POSE))]
-        parts += [(None if body is None else t.push(frame.pixels, body), n) for t, n in self._parts]
-        missing = np.float32([np.nan, np.nan, np.nan, 0])
-        return np.concatenate([np.tile(missing, (n, 1)) if p is None else p for p, n in parts])
+        """Answer for a live frame, at once."""
+        return self._rows(frame, self._body.push(frame))
+
+    def track(self, frames: Iterable[Frame]) -> Iterator[np.ndarray]:
+        """Answer for each frame of a recording, which looking ahead makes cheaper."""
+        return (self._rows(frame, body) for frame, body in self._body.track(frames))
+
+    def _rows(self, frame: Frame, body: np.ndarray | None) -> np.ndarray:
+        parts = [(body, MEDIAPIPE_POSE)]
+        if self._face:
+            parts.append((self._face.push(frame.pixels, body), FACE_MESH))
+        if self._hands:
+            parts += [(hand, HAND_JOINTS) for hand in self._hands.push(frame.pixels, body)]
+        return np.concatenate([_missing(len(names)) if r is None else r for r, names in parts])
+
+
+def _missing(count: int) -> np.ndarray:
+    return np.full((count, 4), (np.nan, np.nan, np.nan, 0), np.float32)
