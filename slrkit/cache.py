@@ -10,12 +10,12 @@ from typing import Literal, TypeVar, get_args
 from safetensors import SafetensorError
 
 from slrkit.errors import SlrkitError
-from slrkit.features.base import Feature
+from slrkit.records import Record
 from slrkit.storage import cache_folder, write_file
 
 Section = Literal["features", "streams", "scores", "checkpoints"]
 
-_Feature = TypeVar("_Feature", bound=Feature)
+_Record = TypeVar("_Record", bound=Record)
 _ABANDONED_AFTER_S = 3600
 
 
@@ -46,7 +46,7 @@ class Cache:
         # A power cut can leave a renamed file empty.
         return path.stat().st_size > 0
 
-    def load(self, section: Section, key: str, kind: type[_Feature]) -> _Feature:
+    def load(self, section: Section, key: str, kind: type[_Record]) -> _Record:
         path = self.path(section, key)
         try:
             return kind.from_bytes(path.read_bytes())
@@ -56,7 +56,7 @@ class Cache:
                 f"the cache entry {path} was damaged or removed. Run the same command to remake it."
             ) from error
 
-    def store(self, section: Section, key: str, entry: Feature) -> None:
+    def store(self, section: Section, key: str, entry: Record) -> None:
         write_file(self.path(section, key), entry.to_bytes())
 
     def usage(self) -> dict[Section, Usage]:

@@ -10,7 +10,7 @@ SPLITS: tuple[Split, ...] = ("train", "val", "test")
 VIDEO_SUFFIXES = frozenset(
     ".3gp .avi .flv .gif .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .ogv .swf .ts .webm .wmv".split()  # noqa: SIM905
 )
-KEYPOINT_SUFFIXES = frozenset({".pose", ".parquet", ".csv", ".json"})
+KEYPOINT_SUFFIXES = frozenset({".pose", ".npz", ".parquet", ".csv", ".json"})
 
 
 @dataclass(frozen=True, slots=True)

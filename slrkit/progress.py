@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from rich import filesize
 from rich import progress as bars
 from rich.console import Console
 
@@ -42,6 +43,10 @@ def duration(seconds: float) -> str:
         if seconds >= 2 * size:
             return f"{seconds / size:.{int(seconds < 10 * size)}f} {unit}"
     return f"{seconds:.0f} s"
+
+
+def file_size(size_bytes: float) -> str:
+    return filesize.decimal(round(size_bytes))
 
 
 def _bar() -> bars.Progress:

@@ -1,6 +1,7 @@
 """Which extractors run on a clip, in what order, and under which cache keys."""
 
 import logging
+import time
 import traceback
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -67,14 +68,17 @@ class Plan:
 
     def compute(self, clip: Clip, wanted: Iterable[str]) -> dict[str, Feature]:
         """Make the wanted features, leaving nothing on disk."""
+        if not clip.path.exists():
+            raise ClipError("there is no such file")
         source = Source(clip, self.video, self.device, self.lossless)
         made: dict[str, Feature] = {}
         for name in self.steps:
             made[name] = self._extract(name, source, made)
         return {name: made[name] for name in wanted}
 
-    def fill(self, clip: Clip, keys: Keys, cache: Cache) -> None:
-        """Make and store the features that the cache lacks."""
+    def fill(self, clip: Clip, keys: Keys, cache: Cache) -> float:
+        """Make and store the features that the cache lacks, and return the seconds it took."""
+        started = time.perf_counter()
         source = Source(clip, self.video, self.device)
         made: dict[str, Feature] = {}
         for name, step in self.steps.items():
@@ -83,6 +87,7 @@ class Plan:
                 made |= self.load(unread, keys, cache)
                 made[name] = self._extract(name, source, made)
                 cache.store("features", keys[name], made[name])
+        return time.perf_counter() - started
 
     def load(self, names: Iterable[str], keys: Keys, cache: Cache) -> dict[str, Feature]:
         """Read one clip's features from the cache."""

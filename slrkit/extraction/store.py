@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
+from statistics import median_low
 
 from slrkit import progress
 from slrkit.cache import Cache
@@ -49,15 +50,17 @@ class FeatureStore:
             if not all(self.cache.holds("features", self.keys[clip.id][name]) for name in names)
         ]
 
-    def fill(self, clips: Sequence[Clip], workers: Workers) -> None:
-        """Extract the clips' missing features. A clip that fails is noted in `failures`."""
+    def fill(self, clips: Sequence[Clip], workers: Workers) -> float:
+        """Extract the clips' missing features. A clip that fails is noted in `failures`.
+
+        Return the seconds that one more clip would add, going by the median clip.
+        """
         on_cpu = self.plan.without_accelerated()
         if self.plan.device == "cpu" or len(on_cpu.steps) == len(self.plan.steps):
-            self._fill(self.plan, clips, workers, "Extracting")
-        else:
-            self._fill(on_cpu, clips, workers, "Extracting")
-            few = replace(workers, count=min(workers.size, _GPU_WORKERS))
-            self._fill(self.plan, clips, few, "Extracting on the GPU")
+            return self._fill(self.plan, clips, workers, "Extracting")
+        few = replace(workers, count=min(workers.size, _GPU_WORKERS))
+        seconds = self._fill(on_cpu, clips, workers, "Extracting")
+        return seconds + self._fill(self.plan, clips, few, "Extracting on the GPU")
 
     def load(self, clip: Clip, names: Iterable[str]) -> dict[str, Feature]:
         return self.plan.load(names, self.keys[clip.id], self.cache)
@@ -65,12 +68,16 @@ class FeatureStore:
     def size_bytes(self, clip: Clip, names: Iterable[str]) -> int:
         return sum(self.cache.path("features", self.keys[clip.id][n]).stat().st_size for n in names)
 
-    def _fill(self, plan: Plan, clips: Sequence[Clip], workers: Workers, title: str) -> None:
+    def _fill(self, plan: Plan, clips: Sequence[Clip], workers: Workers, title: str) -> float:
         jobs = [(clip, self.keys[clip.id]) for clip in self.lacking(clips, plan)]
         if not jobs:
-            return
+            return 0.0
+        seconds = []
         with progress.task(title, len(jobs)) as advance:
             for place, outcome in workers.map(partial(plan.fill, cache=self.cache), jobs):
                 if isinstance(outcome, ClipError):
                     self.failures[jobs[place][0].id] = str(outcome)
+                else:
+                    seconds.append(outcome)
                 advance()
+        return median_low(seconds or [0.0]) / workers.size

@@ -77,8 +77,16 @@ class Workers:
             for worker in pool:
                 worker.stop()
 
+    def map_clips(
+        self, function: Callable[[Clip], _Result], clips: Sequence[Clip]
+    ) -> Iterator[tuple[int, _Result | ClipError]]:
+        """Like `map`, but a lone clip is done in this process, whose models stay loaded."""
+        if len(clips) == 1:
+            return iter([(0, _attempt(function, (clips[0],)))])
+        return self.map(function, [(clip,) for clip in clips])
 
-def attempt(function: Callable[..., _Result], job: tuple[Any, ...]) -> _Result | ClipError:
+
+def _attempt(function: Callable[..., _Result], job: tuple[Any, ...]) -> _Result | ClipError:
     """Return what the function gives for one job, or the ClipError that it raises."""
     try:
         return function(*job)
@@ -147,7 +155,7 @@ class _Worker:
 
 
 def _attempt_all(function: Callable, jobs: list[tuple[Any, ...]]) -> list[Any]:
-    return [attempt(function, job) for job in jobs]
+    return [_attempt(function, job) for job in jobs]
 
 
 def _follow_parent(parent_pid: int) -> None:

@@ -1,39 +1,13 @@
-"""What the cache needs of a feature."""
+"""What every feature has in common."""
 
-import json
-from abc import ABC, abstractmethod
-from typing import Any, Self
+from slrkit.records import Arrays, Record
 
-import numpy as np
-import safetensors.numpy
-
-Arrays = dict[str, np.ndarray]
+__all__ = ["Arrays", "Feature"]
 
 
-class Feature(ABC):
-    """One clip's output of one extractor."""
-
-    @abstractmethod
-    def to_record(self) -> tuple[Arrays, dict[str, Any]]:
-        """Return the arrays and the JSON values from which `from_record` rebuilds it exactly."""
-
-    @classmethod
-    @abstractmethod
-    def from_record(cls, arrays: Arrays, values: dict[str, Any]) -> Self:
-        """Rebuild what `to_record` took apart."""
+class Feature(Record):
+    """One clip's output of one extractor. Implement `to_record` and `from_record`."""
 
     def to_arrays(self) -> Arrays:
         """Return what `slrkit extract` writes to an `.npz` file."""
         return self.to_record()[0]
-
-    def to_bytes(self) -> bytes:
-        arrays, values = self.to_record()
-        arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-        arrays["__values"] = np.frombuffer(json.dumps(values).encode(), np.uint8)
-        return safetensors.numpy.save(arrays)
-
-    @classmethod
-    def from_bytes(cls, content: bytes) -> Self:
-        arrays = safetensors.numpy.load(content)
-        values = json.loads(arrays.pop("__values").tobytes())
-        return cls.from_record(arrays, values)

@@ -19,6 +19,9 @@ _STRIP_FRAMES = 8
 _JPEG_QUALITY = 92
 _FLOW_LIMIT_PX = 64.0
 
+Area = tuple[slice, slice]
+_WHOLE: Area = np.s_[:, :]
+
 
 @dataclass(frozen=True, eq=False)
 class _Strips(Feature):
@@ -41,8 +44,8 @@ class _Strips(Feature):
         for start in range(0, len(self), _STRIP_FRAMES):
             yield from self.read(np.arange(start, min(start + _STRIP_FRAMES, len(self))))
 
-    def read(self, rows: np.ndarray | None = None) -> np.ndarray:
-        """Decode the given images, or all, into (T, H, W, C)."""
+    def read(self, rows: np.ndarray | None = None, area: Area = _WHOLE) -> np.ndarray:
+        """Decode the given images, or all, into (T, H, W, C), keeping `area` of each."""
         raise NotImplementedError
 
     def to_record(self) -> tuple[Arrays, dict[str, Any]]:
@@ -74,18 +77,24 @@ class _Strips(Feature):
     def _decode(self, strip: np.ndarray) -> np.ndarray:
         raise NotImplementedError
 
-    def _images(self, rows: np.ndarray | None) -> list[np.ndarray]:
+    def _stack(self, rows: np.ndarray | None, area: Area) -> np.ndarray:
         rows = np.arange(len(self)) if rows is None else rows
-        places = [divmod(row, _STRIP_FRAMES) for row in rows.tolist()]
-        decoded = {number: self._decode(self.strips[number]) for number in dict(places)}
-        return [decoded[number][offset] for number, offset in places]
+        numbers, offsets = np.divmod(rows, _STRIP_FRAMES)
+        stack = np.empty(0)
+        for number in np.unique(numbers):
+            images = self._decode(self.strips[number])[:, *area]
+            if not stack.size:
+                stack = np.empty((len(rows), *images.shape[1:]), images.dtype)
+            for place in np.flatnonzero(numbers == number):
+                stack[place] = images[offsets[place]]
+        return stack
 
 
 class Frames(_Strips):
     """RGB crops: (T, H, W, 3) uint8."""
 
-    def read(self, rows: np.ndarray | None = None) -> np.ndarray:
-        return np.stack(self._images(rows))
+    def read(self, rows: np.ndarray | None = None, area: Area = _WHOLE) -> np.ndarray:
+        return self._stack(rows, area)
 
     def to_arrays(self) -> Arrays:
         return {"frames": self.read(), "fps": np.array(self.fps)}
@@ -112,14 +121,14 @@ class Flow(_Strips):
     )
     """The displacement that each of the 256 codes stands for. Negation is `256 - code`."""
 
-    def read(self, rows: np.ndarray | None = None) -> np.ndarray:
+    def read(self, rows: np.ndarray | None = None, area: Area = _WHOLE) -> np.ndarray:
         if self.strips[0].ndim > 1:
-            return np.stack(self._images(rows))
-        return self.LEVELS_PX[self.codes(rows)]
+            return self._stack(rows, area)
+        return self.LEVELS_PX[self.codes(rows, area)]
 
-    def codes(self, rows: np.ndarray | None = None) -> np.ndarray:
+    def codes(self, rows: np.ndarray | None = None, area: Area = _WHOLE) -> np.ndarray:
         """Return (T, H, W, 2) uint8 indices into `LEVELS_PX`: a quarter of the bytes to move."""
-        stack = np.stack(self._images(rows))
+        stack = self._stack(rows, area)
         return stack if stack.dtype == np.uint8 else _flow_codes(stack)
 
     def to_arrays(self) -> Arrays:

@@ -6,24 +6,20 @@ from slrkit.errors import ClipError
 from slrkit.features.keypoints import Keypoints
 from slrkit.features.people import HEAD_AND_SHOULDERS, UPPER_BODY
 from slrkit.interfaces.extractor import Source
+from slrkit.video import probe
 
 _REMEDY = "Make them again from this video, or pick an extractor that tracks the video itself"
 
 
 def check_length(stored: Keypoints, source: Source) -> None:
-    """Raise ClipError unless there is about one row for each of the video file's frames."""
+    """Raise ClipError unless there is about one row for each frame of the whole video file."""
     if source.clip.video is None:
         return
-    indices = [frame.index for frame in source.video]
-    count = indices[-1] + 1
-    # Decoders differ by a few frames, and resampling may skip the last ones.
-    slack = max(3, 0.05 * len(range(indices[0], count)))
-    skipped = np.diff(indices).max(initial=1) - 1
-    to_the_end = source.clip.end_s is None
-    if len(stored) < count - slack or (to_the_end and len(stored) > count + skipped + slack):
+    count = probe(source.clip.video).frames
+    # Decoders differ by a few frames at the end of a file.
+    if abs(len(stored) - count) > np.clip(0.05 * count, 3, 12):
         raise ClipError(
-            f"its keypoints have {len(stored)} frames, but its video has "
-            f"{'about' if to_the_end else 'at least'} {count}. {_REMEDY}"
+            f"its keypoints have {len(stored)} frames, but its video has {count}. {_REMEDY}"
         )
 
 

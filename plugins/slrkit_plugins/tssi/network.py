@@ -1,0 +1,62 @@
+"""timm's DenseNet-121 on skeleton images, and its ImageNet weights."""
+
+import logging
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file
+from torch import Tensor, nn
+
+from slrkit import SetupError
+from slrkit.storage import models_folder
+
+logger = logging.getLogger(__name__)
+
+IMAGENET_REPOSITORY = "timm/densenet121.tv_in1k"
+
+
+class SkeletonDenseNet(nn.Module):
+    """(B, rows, columns, 3) images to (B, K) logits.
+
+    Args:
+        width: Scales the growth rate of 32, to a multiple of 4. ImageNet weights need 1.
+    """
+
+    def __init__(self, num_classes: int, *, width: float = 1.0, dropout: float = 0.0) -> None:
+        from timm.models.densenet import DenseNet
+
+        super().__init__()
+        growth = 4 * max(1, round(8 * width))
+        self.backbone = DenseNet(growth, (6, 12, 24, 16), num_classes=0)
+        self.dropout = nn.Dropout(dropout)
+        self.classifier = nn.Linear(self.backbone.num_features, num_classes)
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def forward(self, images: Tensor) -> Tensor:
+        return self.classifier(self.dropout(self.backbone(images.permute(0, 3, 1, 2))))
+
+    def load_imagenet(self) -> None:
+        """Load every tensor of the backbone strictly."""
+        tensors = load_file(imagenet_file())
+        del tensors["classifier.weight"], tensors["classifier.bias"]
+        self.backbone.load_state_dict(tensors)
+
+
+def imagenet_file() -> Path:
+    """Return the weights in the models folder, downloading them if they aren't there."""
+    folder = models_folder() / IMAGENET_REPOSITORY
+    path = folder / "model.safetensors"
+    if not path.is_file():
+        import huggingface_hub
+
+        logger.info("Downloading %s (32 MB) from huggingface.co", IMAGENET_REPOSITORY)
+        try:
+            huggingface_hub.hf_hub_download(IMAGENET_REPOSITORY, path.name, local_dir=folder)
+        except Exception as error:
+            raise SetupError(
+                f"DenseNet's ImageNet weights could not be downloaded ({type(error).__name__}). "
+                "Do one of these:\n"
+                f"  put {path.name} of huggingface.co/{IMAGENET_REPOSITORY} in {folder}\n"
+                "  train from scratch, which is much less accurate: --set 'streams.*.weights=none'"
+            ) from error
+    return path

@@ -1,0 +1,50 @@
+# slrkit run recipes/baseline1.yaml --data PATH    (on a CPU, add --preset quick)
+format: 1
+description: "Maruyama et al.'s Baseline1: RGB alone"
+
+video: {fps: 25}
+
+features:
+  keypoints: {use: auto}  # the data set's own if it brings them, else `holistic`
+  signer: {use: signer_crop, size_px: 256}
+
+streams:
+  rgb:
+    use: i3d
+    feature: signer
+    weights: kinetics
+    frames: 64
+    size_px: 224
+    epochs: 200
+    batch_size: 6
+    learning_rate: 0.001
+    weight_decay: 1.0e-7
+
+fusion: {use: mean}
+
+presets:
+  quick:  # small enough for a CPU, and trained from scratch
+    video: {fps: 8}
+    features:
+      signer: {size_px: 56}
+    streams:
+      rgb:
+        weights: none
+        width: 0.125
+        frames: 12
+        size_px: 48
+        dropout: 0.2
+        epochs: 20
+        batch_size: 8
+        learning_rate: 0.003
+        schedule: one_cycle
+
+published:  # top-1 in the paper
+  WLASL100: 0.6589
+  WLASL300: 0.5614
+  WLASL1000: 0.4733
+  WLASL2000: 0.3248
+  MS-ASL100: 0.7369
+  MS-ASL200: 0.6916
+  MS-ASL500: 0.5027
+  MS-ASL1000: 0.3510

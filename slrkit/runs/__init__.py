@@ -1,0 +1,1 @@
+"""The main job, and the run folder that it leaves."""

@@ -1,0 +1,263 @@
+"""`slrkit.run`: extract, train each stream, fuse, evaluate."""
+
+import logging
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import slrkit
+from slrkit import demo
+from slrkit.cache import Cache
+from slrkit.clips import Dataset, Split
+from slrkit.data.loading import load_dataset
+from slrkit.devices import pick_device
+from slrkit.digests import digest
+from slrkit.errors import InputError
+from slrkit.extraction.plan import Plan
+from slrkit.extraction.sources import check_landmarks, with_keypoint_source
+from slrkit.extraction.store import FeatureStore
+from slrkit.extraction.workers import DEFAULT_TIMEOUT_S, Workers
+from slrkit.interfaces.extractor import KeypointExtractor
+from slrkit.model_folder import Manifest, write_model
+from slrkit.progress import showing
+from slrkit.recipes.recipe import QUICK, Recipe, load_recipe
+from slrkit.recipes.settings import Settings
+from slrkit.registry import installed
+from slrkit.runs.estimate import announce_estimate
+from slrkit.runs.folder import RUN_FORMAT, claimed, clear_results
+from slrkit.runs.outputs import write_outputs
+from slrkit.runs.results import SplitScores, coverage
+from slrkit.runs.summary import data_line
+from slrkit.training.jobs import StreamJob
+
+logger = logging.getLogger(__name__)
+
+_SCORED_SPLITS: tuple[Split, ...] = ("test", "val")
+_LISTED_LINES = 10
+
+
+@dataclass(frozen=True)
+class RunResult:
+    """A finished run. `slrkit.load` takes it as it would its folder.
+
+    Attributes:
+        metrics: The content of `metrics.json`.
+        example: The path of a scored clip, to try the model on.
+    """
+
+    folder: Path
+    metrics: dict[str, Any] = field(repr=False)
+    example: Path
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
+
+def run(
+    recipe: str | os.PathLike[str],
+    *,
+    data: str | os.PathLike[str] | None = None,
+    out: str | os.PathLike[str] | None = None,
+    preset: str | None = None,
+    seed: int | None = None,
+    settings: Settings = (),
+    device: str = "auto",
+    workers: int | None = None,
+    clip_timeout_s: float = DEFAULT_TIMEOUT_S,
+    overwrite: bool = False,
+    progress: bool = True,
+) -> RunResult:
+    """Train and evaluate a recipe. Repeated after an interruption, it carries on.
+
+    Args:
+        recipe: A file, or the name of an installed recipe.
+        data: A data set. Without one, the synthetic demo is used, at the quick preset.
+        out: The run folder. The default is a free one under `runs/`.
+        settings: Changes to the recipe, such as `{"streams.*.epochs": 5}`.
+        workers: Extraction processes. The default is one a core.
+        clip_timeout_s: What a clip's extraction may take, and again for each second of video.
+        overwrite: Replace another run's results in `out`.
+        progress: Show progress on standard error.
+    """
+    if int(os.environ.get("WORLD_SIZE", "1")) > 1:
+        raise InputError("a run uses one process and one device: start it without a launcher.")
+    chosen = load_recipe(
+        os.fspath(recipe), preset=preset, settings=settings, seed=seed, prefer_quick=data is None
+    )
+    with showing(progress):
+        path = demo.folder() if data is None else Path(data).expanduser()
+        job = _Job(chosen, _read_data(path, chosen), pick_device(device))
+        target = None if out is None else Path(out).expanduser()
+        with claimed(target, name=job.name, run_id=job.run_id, overwrite=overwrite) as folder:
+            job.extract(Workers(workers, clip_timeout_s))
+            return job.finish(folder)
+
+
+def _read_data(path: Path, recipe: Recipe) -> Dataset:
+    dataset = load_dataset(path, recipe.header.data)
+    if demo.is_demo(path):
+        dataset = replace(dataset, name="Synthetic demo", synthetic=True)
+    if recipe.header.train_on == "train+val":
+        clips = tuple(replace(c, split="train") if c.split == "val" else c for c in dataset.clips)
+        note = "The validation clips were trained on, and each stream's last epoch is kept."
+        dataset = replace(dataset, clips=clips, notes=(*dataset.notes, note))
+    logger.info("Data: %s", data_line(coverage(dataset)))
+    _warn_of([problem.message for problem in dataset.problems], "`slrkit check` lists all")
+    trained = {clip.gloss for clip in dataset.split("train")}
+    if len(trained) < 2:
+        absent = f" {len(dataset.missing):,} listed clips have no file." if dataset.missing else ""
+        raise InputError(
+            f"{path}: training needs clips of at least two glosses, and there are usable "
+            f"training clips of {len(trained)}.{absent}"
+        )
+    if not any(dataset.split(split) for split in _SCORED_SPLITS):
+        raise InputError(f"{path}: there are no validation or test clips to evaluate on.")
+    return dataset
+
+
+class _Job:
+    """One run. Building it makes every check that needs no long work."""
+
+    def __init__(self, recipe: Recipe, dataset: Dataset, device: str) -> None:
+        features = with_keypoint_source(recipe.features, dataset.clips)
+        check_landmarks(features, recipe.streams, dataset.clips)
+        self.recipe, self.dataset = replace(recipe, features=features), dataset
+        header = recipe.header
+        self.keypoints = {
+            name: part.use
+            for name, part in features.items()
+            if isinstance(part.component, KeypointExtractor)
+        }
+        self.caveat = _caveat(header.preset, dataset)
+        if self.caveat:
+            logger.warning("%s", self.caveat)
+        logger.info(
+            "Keypoints: %s. Device: %s.", ", ".join(self.keypoints.values()) or "none", device
+        )
+        plan = Plan(features, header.video, device)
+        for part in (*recipe.streams.values(), recipe.fusion):
+            part.component.setup()
+        plan.setup()
+        self.store = FeatureStore(plan, dataset.clips, Cache())
+        self.streams = {
+            name: StreamJob(name, part, dataset, self.store, header.seed, device)
+            for name, part in recipe.streams.items()
+        }
+        labelled = [(clip.id, clip.gloss, clip.split) for clip in dataset.clips]
+        self.fingerprint = digest(labelled)
+        self.run_id = digest(
+            self.recipe.to_document(),
+            self.recipe.fusion.digest(),
+            [job.key for job in self.streams.values()],
+            [self.fingerprint, self.store.keys],
+        )
+
+    @property
+    def name(self) -> str:
+        header = self.recipe.header
+        suffix = "-demo" if self.dataset.synthetic else "-quick" * (header.preset == QUICK)
+        return re.sub(r"[^\w-]+", "-", header.name)[:60] + suffix
+
+    def extract(self, workers: Workers) -> None:
+        if not self.dataset.synthetic:
+            advice = "" if self.recipe.header.preset == QUICK else _LONG_RUN_ADVICE
+            announce_estimate(list(self.streams.values()), self.store, workers, advice=advice)
+        self.store.fill(self.dataset.clips, workers)
+        failures = self.store.failures
+        if len(self.store.usable(self.dataset.split("train"))) < 2:
+            clip, cause = next(iter(sorted(failures.items())))
+            raise InputError(f"{len(failures):,} clips failed, too many to train. {clip}: {cause}.")
+        lines = [f"{clip} is left out: {cause}." for clip, cause in sorted(failures.items())]
+        _warn_of(lines, "the report lists all")
+
+    def finish(self, folder: Path) -> RunResult:
+        """Train and score each stream, then fuse them and write the results."""
+        dataset = self.dataset
+        held_out = self.store.usable(c for c in dataset.clips if c.split in _SCORED_SPLITS)
+        scores = {name: job.scores(held_out) for name, job in self.streams.items()}
+        failures = dict(self.store.failures)
+        for name, job in self.streams.items():
+            failures |= job.trained.training.failures | scores[name].failures
+        joined = {split: SplitScores.join(scores, dataset, split) for split in _SCORED_SPLITS}
+        fusion = joined["val"].fit(self.recipe.fusion.component)
+        splits: dict[str, SplitScores] = {name: s for name, s in joined.items() if s.clips}
+        if not splits:
+            clip, cause = next(iter(sorted(failures.items())))
+            raise InputError(f"every validation and test clip failed. {clip}: {cause}.")
+        fused = {name: fusion.fuse(split.streams) for name, split in splits.items()}
+        measured = {name: split.metrics(fused[name], dataset) for name, split in splits.items()}
+        metrics = self._metrics(measured, failures)
+        fitted = replace(self.recipe, fusion=replace(self.recipe.fusion, component=fusion))
+        manifest = Manifest(
+            glosses=dataset.glosses,
+            recipe=fitted.to_document(),
+            views={name: job.trained.view for name, job in self.streams.items()},
+            versions=metrics["versions"],
+            caveat=self.caveat,
+        )
+        clear_results(folder)
+        weights = {name: job.trained.weights for name, job in self.streams.items()}
+        write_model(folder / "model", manifest, weights)
+        write_outputs(
+            folder,
+            recipe=self.recipe,
+            glosses=dataset.glosses,
+            splits=splits,
+            fused=fused,
+            metrics=metrics,
+        )
+        return RunResult(folder, metrics, next(iter(splits.values())).clips[0].path)
+
+    def _metrics(self, splits: dict[str, Any], failures: Mapping[str, str]) -> dict[str, Any]:
+        header, dataset = self.recipe.header, self.dataset
+        offers = [installed().offer(part.kind, part.use) for part in self.recipe.parts()]
+        metrics = {
+            "format": RUN_FORMAT,
+            "run_id": self.run_id,
+            "recipe": header.name,
+            "preset": header.preset,
+            "caveat": self.caveat,
+            "seed": header.seed,
+            "data": coverage(dataset) | {"fingerprint": self.fingerprint},
+            "notes": list(dataset.notes),
+            "keypoints": self.keypoints,
+            "fusion": self.recipe.fusion.use,
+            "splits": splits,
+            "failed": [
+                {"clip": clip.id, "split": clip.split, "error": failures[clip.id]}
+                for clip in dataset.clips
+                if clip.id in failures
+            ],
+            "problems": [asdict(p) | {"clips": list(p.clips)} for p in dataset.problems],
+            "versions": {"slrkit": slrkit.__version__} | {o.provider: o.version for o in offers},
+            "training": {
+                name: {"origin": job.part.component.origin()}
+                | job.trained.training.model_dump(exclude={"failures"})
+                for name, job in self.streams.items()
+            },
+        }
+        as_published = header.data.glosses is None and header.data.split == "auto"
+        if as_published and header.preset != QUICK and dataset.name in header.published:
+            metrics["published_top1"] = header.published[dataset.name]
+        return metrics
+
+
+_LONG_RUN_ADVICE = "That is long: --preset quick is sized for a CPU, and Ctrl-C loses no work."
+
+
+def _caveat(preset: str, dataset: Dataset) -> str:
+    sentences = {
+        "Synthetic demo data: no measure of accuracy on real signing.": dataset.synthetic,
+        "Reduced preset (quick): not the paper's settings.": preset == QUICK,
+    }
+    return " ".join(sentence for sentence, applies in sentences.items() if applies)
+
+
+def _warn_of(lines: list[str], where_else: str) -> None:
+    for line in lines[:_LISTED_LINES]:
+        logger.warning("%s", line)
+    if len(lines) > _LISTED_LINES:
+        logger.warning("%d more like these; %s.", len(lines) - _LISTED_LINES, where_else)

@@ -1,0 +1,110 @@
+"""Works out one batch's gradients, by the fastest way that the device has."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+
+import torch
+from accelerate import Accelerator
+from torch import Tensor, nn
+
+from slrkit.interfaces.stream import Stream
+
+_WARM_UP_PASSES = 2
+
+
+def mixed_precision(device: torch.device) -> AbstractContextManager:
+    """Compute in bfloat16 on a GPU that has it, and in float32 elsewhere."""
+    enabled = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.autocast("cuda", torch.bfloat16, enabled=enabled, cache_enabled=False)
+
+
+@dataclass(frozen=True)
+class _Recording:
+    """A CUDA graph of one forward and backward pass, with the tensors that it reads and fills."""
+
+    graph: torch.cuda.CUDAGraph
+    views: Tensor
+    labels: Tensor
+    loss: Tensor
+    gradients: tuple[Tensor | None, ...]
+
+
+class Gradients:
+    """Call it with a batch to set every parameter's gradient and get the mean loss.
+
+    Args:
+        clips_at_once: A larger batch goes through the network in pieces.
+        compiled: Spend a minute or two on `torch.compile` to speed up a long training.
+    """
+
+    def __init__(
+        self,
+        stream: Stream,
+        network: nn.Module,
+        accelerator: Accelerator,
+        *,
+        clips_at_once: int,
+        compiled: bool = False,
+    ) -> None:
+        self._stream, self._network, self._accelerator = stream, network, accelerator
+        self._clips_at_once = clips_at_once
+        self._parameters = [p for p in network.parameters() if p.requires_grad]
+        self._device = self._parameters[0].device
+        self._forward: Callable = torch.compile(network, dynamic=False) if compiled else network
+        self._replays = stream.capturable and self._device.type == "cuda"
+        self._recordings: dict[torch.Size, _Recording] = {}
+
+    def __call__(self, views: Tensor, labels: Tensor) -> Tensor:
+        views = views.to(self._device, non_blocking=True)
+        labels = labels.to(self._device, non_blocking=True)
+        pieces = -(-len(views) // self._clips_at_once)
+        if self._replays and pieces == 1:
+            return self._replay(views, labels)
+        self._network.zero_grad()
+        total = torch.zeros((), device=self._device)
+        for part in zip(views.tensor_split(pieces), labels.tensor_split(pieces), strict=True):
+            loss = self._loss(*part) * (len(part[0]) / len(views))
+            self._accelerator.backward(loss)
+            total += loss.detach()
+        return total
+
+    def _loss(self, views: Tensor, labels: Tensor) -> Tensor:
+        with mixed_precision(self._device):
+            return self._stream.loss(self._forward(views), labels)
+
+    def _replay(self, views: Tensor, labels: Tensor) -> Tensor:
+        # These networks are hundreds of small kernels: launching them takes longer than they run.
+        if views.shape not in self._recordings:
+            self._recordings[views.shape] = self._record(views.clone(), labels.clone())
+        recording = self._recordings[views.shape]
+        recording.views.copy_(views)
+        recording.labels.copy_(labels)
+        recording.graph.replay()
+        if self._parameters[0].grad is not recording.gradients[0]:
+            for parameter, gradient in zip(self._parameters, recording.gradients, strict=True):
+                parameter.grad = gradient
+        return recording.loss
+
+    def _record(self, views: Tensor, labels: Tensor) -> _Recording:
+        def one_pass() -> Tensor:
+            self._network.zero_grad()
+            loss = self._loss(views, labels)
+            loss.backward()
+            return loss.detach()
+
+        buffers = [(buffer, buffer.clone()) for buffer in self._network.buffers()]
+        side, graph = torch.cuda.Stream(self._device), torch.cuda.CUDAGraph()
+        side.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(side):
+            for _ in range(_WARM_UP_PASSES):
+                one_pass()
+        torch.cuda.current_stream().wait_stream(side)
+        # The warm-up passes must not count in batch norm's statistics.
+        for buffer, before in buffers:
+            buffer.copy_(before)
+        # Each recording's results are used before another replays, so they can share memory.
+        pool = next((earlier.graph.pool() for earlier in self._recordings.values()), None)
+        with torch.cuda.graph(graph, pool, side, capture_error_mode="thread_local"):
+            loss = one_pass()
+        return _Recording(graph, views, labels, loss, tuple(p.grad for p in self._parameters))
