@@ -110,7 +110,8 @@ class Keypoints(Feature):
     def resampled(self, fps: float) -> Self:
         """Change the frame rate, taking the nearest frame in time."""
         count = max(1, round(len(self) * fps / self.fps))
-        rows = np.rint(np.arange(count) * self.fps / fps).astype(int)
+        # A tie goes to the earlier frame; rounding to even would repeat frames unevenly.
+        rows = np.floor(np.arange(count) * self.fps / fps + (0.5 - 1e-6)).astype(int)
         return replace(self.take(np.minimum(rows, len(self) - 1)), fps=float(fps))
 
     def fitted(self, size: tuple[int, int]) -> Self:

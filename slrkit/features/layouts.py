@@ -64,6 +64,8 @@ def _face_pairs() -> Iterable[tuple[str, str]]:
 
 
 _FACE_OPPOSITES = {one: other for pair in _face_pairs() for one, other in (pair, pair[::-1])}
+# TSSI's and LSM's faces take the left mouth corner one vertex off the right one's opposite.
+_MOUTH_CORNERS = ("face_78", "face_324")
 
 
 def opposite(point: str) -> str:
@@ -97,7 +99,11 @@ class Layout:
     @cached_property
     def mirror_order(self) -> np.ndarray:
         """(V,) index of each landmark's opposite, or its own if the layout lacks that."""
-        return np.array([self._index.get(opposite(p), i) for i, p in enumerate(self.points)])
+        order = np.array([self._index.get(opposite(p), i) for i, p in enumerate(self.points)])
+        corners = [self._index[point] for point in _MOUTH_CORNERS if point in self._index]
+        if (order[corners] == corners).all():
+            order[corners] = corners[::-1]
+        return order
 
     def _source(self, name: str) -> tuple[int, int] | None:
         first, second = (name, name) if name in self._index else _STAND_INS.get(name, ("", ""))
