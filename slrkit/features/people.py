@@ -12,6 +12,8 @@ HEAD_AND_SHOULDERS = (
     "right_shoulder",
 )  # fmt: skip
 UPPER_BODY = (*HEAD_AND_SHOULDERS, "left_elbow", "right_elbow", "left_wrist", "right_wrist")
+MAX_PEOPLE = 127
+"""The most people that a frame may hold, which is also OpenPose's limit."""
 
 # How far a neck may move between two sightings, in widths of the head and shoulders.
 _REACH = 0.75

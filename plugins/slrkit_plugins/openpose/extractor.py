@@ -12,6 +12,7 @@ from slrkit import Clip, ClipError, KeypointExtractor, Keypoints, Layout, Source
 from slrkit.features.layouts import OPENPOSE
 from slrkit.features.people import follow_signer
 from slrkit.interfaces.stored import check_frame, check_length
+from slrkit.video import probe
 from slrkit_plugins.openpose.frame_file import NOBODY, read_people
 from slrkit_plugins.openpose.program import VARIABLE, find_program, run_program
 from slrkit_plugins.openpose.search import WLASL_FOLDER, Recording, find_recording
@@ -23,7 +24,7 @@ _WLASL_SIZE = (256, 256)
 class OpenPose(KeypointExtractor):
     """Reads OpenPose JSON (BODY_25 or COCO), or runs OpenPose on clips that have none."""
 
-    fps: float = Field(25, gt=0, le=1000)
+    fps: float = Field(25, ge=1, le=1000)
     """The frame rate of clips that have no video; the files don't record it."""
     size: tuple[PositiveInt, PositiveInt] | None = None
     """The [width, height] of the frames that the JSON was made on, if not the video's."""
@@ -58,13 +59,8 @@ class OpenPose(KeypointExtractor):
         )
 
     def _read(self, recording: Recording, source: Source) -> Keypoints:
-        clip = source.clip
-        if clip.video:
-            indices = [frame.index for frame in source.video]
-            first, last = indices[0], float(indices[-1])
-        else:
-            first, last = int(clip.start_s * self.fps), (clip.end_s or np.inf) * self.fps
-        files = _by_frame(recording.frames(), clip, last)
+        files = _by_frame(recording.frames(), source.clip)
+        first, last = self._span(source)
         frames = [
             read_people(files[index]) if index in files and first <= index <= last else NOBODY
             for index in range(max(files) + 1)
@@ -76,13 +72,20 @@ class OpenPose(KeypointExtractor):
             check_frame(stored, source)
         return stored
 
+    def _span(self, source: Source) -> tuple[float, float]:
+        """Bound the frames that the clip uses: only they are read and pick the signer."""
+        clip = source.clip
+        if clip.video:
+            return source.video.indices[0], source.video.indices[-1]
+        return clip.start_s * self.fps - 1, (clip.end_s or np.inf) * self.fps
+
 
 def _signer(frames: list[np.ndarray], *, fps: float, size: tuple[int, int] | None) -> Keypoints:
     rows, people = follow_signer(frames, OPENPOSE)
     return Keypoints.from_rows(rows, OPENPOSE, fps=fps, size=size, people=people)
 
 
-def _by_frame(files: dict[str, Path], clip: Clip, last_frame: float) -> dict[int, Path]:
+def _by_frame(files: dict[str, Path], clip: Clip) -> dict[int, Path]:
     """Turn the files' numbers into places among the recording's frames."""
     numbered = {int(number): file for number, file in files.items()}
     low, high = min(numbered), max(numbered)
@@ -91,7 +94,7 @@ def _by_frame(files: dict[str, Path], clip: Clip, last_frame: float) -> dict[int
     elif len(next(iter(files))) == _VIDEO_DIGITS:
         # OpenPose counts a video's frames from 0, so an absent first file is a gap, unless the
         # numbers also run one past the video's end.
-        origin = int(low == 1 and high == last_frame + 1)
+        origin = int(low == 1 and clip.video is not None and high == probe(clip.video).frames)
     else:
         origin = min(low, 1)
     if high - origin > 1000 + 30 * len(numbered):

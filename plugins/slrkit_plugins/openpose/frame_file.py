@@ -8,8 +8,9 @@ import numpy as np
 
 from slrkit import ClipError
 from slrkit.features.layouts import BODY_25, COCO_18, LEFT_HAND, OPENPOSE, OPENPOSE_FACE, RIGHT_HAND
+from slrkit.features.people import MAX_PEOPLE
 
-_MAX_BYTES = 1 << 20  # Some 300 people.
+_MAX_BYTES = 1 << 20
 _PLACES = {
     key: {
         3 * len(model): np.array([OPENPOSE.points.index(point) for point in model])
@@ -35,6 +36,8 @@ def read_people(path: Path) -> np.ndarray:
             raise ValueError("it is over 1 MB, too large for one frame")
         match json.loads(path.read_bytes()):
             case {"people": list(people)} if all(isinstance(person, dict) for person in people):
+                if len(people) > MAX_PEOPLE:
+                    raise ValueError(f"it has {len(people)} people; the limit is {MAX_PEOPLE}")
                 return np.stack([_person(person) for person in people]) if people else NOBODY
         raise ValueError("it has no list of 'people'")
     except (OSError, ValueError, TypeError, OverflowError, RecursionError) as error:

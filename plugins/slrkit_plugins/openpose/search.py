@@ -3,13 +3,13 @@
 import os
 import re
 import time
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 from slrkit import Clip, ClipError
+from slrkit.data.names import composed
 
 WLASL_FOLDER = "pose_per_individual_videos"
 _SIDE_FOLDERS = ("openpose", "keypoints", "json", "openpose_output/json", WLASL_FOLDER)
@@ -33,7 +33,7 @@ class Recording:
             files = _listing(str(self.folder)).get(self.name, {})
         elif len(listing := _scan(str(self.folder))) == 1:
             [files] = listing.values()
-        elif not (files := listing.get(_composed(self.folder.name), {})):
+        elif not (files := listing.get(composed(self.folder.name), {})):
             raise ClipError(
                 f"the folder {self.folder.name} holds OpenPose files of {len(listing)} videos "
                 f"({', '.join(sorted(listing)[:3])}). Give each its own folder"
@@ -46,14 +46,14 @@ def find_recording(clip: Clip) -> Recording | None:
     if clip.keypoints is not None:
         if match := _FRAME_FILE.fullmatch(clip.keypoints.name):
             found = clip.keypoints.is_file()
-            return Recording(clip.keypoints.parent, _composed(match[1])) if found else None
+            return Recording(clip.keypoints.parent, composed(match[1])) if found else None
         return Recording(clip.keypoints) if _holds_frames(str(clip.keypoints)) else None
     stem = clip.path.stem
     for folder in _places(clip.path.parent):
         if _holds_frames(f"{folder}{os.sep}{stem}"):
             return Recording(Path(folder, stem))
-        if _composed(stem) in _listing(folder):
-            return Recording(Path(folder), _composed(stem))
+        if composed(stem) in _listing(folder):
+            return Recording(Path(folder), composed(stem))
     for suffix in ("_keypoints", "_json", "_openpose"):
         if _holds_frames(f"{clip.path.parent}{os.sep}{stem}{suffix}"):
             return Recording(clip.path.with_name(stem + suffix))
@@ -110,9 +110,5 @@ def _scan(folder: str) -> Listing:
     with os.scandir(folder) as entries:
         for entry in entries:
             if entry.name[-5:].lower() == ".json" and (match := _FRAME_FILE.fullmatch(entry.name)):
-                listing.setdefault(_composed(match[1]), {})[match[2]] = entry.name
+                listing.setdefault(composed(match[1]), {})[match[2]] = entry.name
     return listing
-
-
-def _composed(name: str) -> str:
-    return unicodedata.normalize("NFC", name)
