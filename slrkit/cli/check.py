@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from slrkit.cli import shared
+
 if TYPE_CHECKING:
     from slrkit.data.checks import Report
 
@@ -24,14 +26,16 @@ _SHOWN_OF_A_KIND = 20
     is_flag=True,
     help="Also find clips with no signer, a second person or few hands. Slow the first time.",
 )
-@click.option("--workers", type=click.IntRange(min=1), help="How many clips to work on at once.")
+@shared.workers
 def command(
     data: Path, as_json: bool, settings: tuple[str, ...], keypoints: bool, workers: int | None
 ) -> None:
     """Say what the data set DATA holds, and what is wrong with it."""
+    from slrkit import progress
     from slrkit.data.checks import check
 
-    report = check(data, settings=settings, keypoints=keypoints, workers=workers)
+    with progress.showing():
+        report = check(data, settings=settings, keypoints=keypoints, workers=workers)
     if as_json:
         click.echo(json.dumps(report.to_json(), indent=2))
     else:
@@ -39,26 +43,22 @@ def command(
 
 
 def _show(report: "Report") -> None:
-    from rich.console import Console
-    from rich.table import Table
-
     from slrkit.data.names import count
 
-    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+    console = shared.output()
+    console.soft_wrap = True
     dataset, facts = report.dataset, report.to_json()
     sizes = [count(facts["clips"], "clip"), count(facts["classes"], "gloss")]
     sizes += [count(facts["signers"], "signer")] if facts["signers"] else []
     console.print(f"{dataset.name}: {', '.join(sizes)}\n", style="bold")
 
-    table = Table("split", box=None, pad_edge=False)
-    for heading in ("clips", "listed", "glosses", "signers"):
-        table.add_column(heading, justify="right")
+    rows = []
     for split, listed in facts["listed_splits"].items():
         clips = dataset.split(split)
         signers = {clip.signer for clip in clips if clip.signer}
         numbers = (len(clips), listed, len({clip.gloss for clip in clips}), len(signers))
-        table.add_row(split, *(f"{number:,}" if number else "-" for number in numbers))
-    console.print(table)
+        rows.append([split, *(f"{number:,}" if number else "-" for number in numbers)])
+    shared.print_table(["split", "clips", "listed", "glosses", "signers"], rows, text_columns=1)
     if dataset.notes:
         console.print("\n" + "\n".join(dataset.notes))
 

@@ -43,5 +43,5 @@ def _faults(keypoints: Keypoints | str) -> Iterable[tuple[tuple[int, float], str
         yield (3, -keypoints.people), "second_person", cause
 
 
-def _share(frames: np.ndarray) -> float:
-    return float(frames.mean()) if len(frames) else 0.0
+def _share(frames: np.ndarray | np.bool_) -> float:
+    return float(frames.mean()) if frames.size else 0.0

@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
@@ -17,7 +18,9 @@ from slrkit.data.files import read_bytes
 from slrkit.data.names import tidy
 from slrkit.errors import InputError
 
-_SEPARATORS = ",;\t|"
+# The comma comes last and so loses ties: it is also a decimal mark.
+_SEPARATORS = "\t;|,"
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _MAX_TITLE_ROWS = 50
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 
@@ -67,6 +70,7 @@ class Table:
 
     rows: list[Row]
     notes: tuple[str, ...]
+    header: Sequence[str] = ()
 
 
 def read_table(
@@ -97,6 +101,13 @@ def read_table(
                 f"({header[others[0]]!r}) could both be {name!r}. Rename one."
             )
     layout = {name: place for name, (place,) in found.items()}
+    unused = {_heading(cell): cell for p, cell in enumerate(header) if p not in layout.values()}
+    for name in optional:
+        if name not in found and (near := get_close_matches(_heading(name), unused, cutoff=0.8)):
+            raise InputError(
+                f"{path}: is the column {unused[near[0]]!r} meant as {name!r}? "
+                "Name it so, or something quite different."
+            )
     width = max(place for place, cell in enumerate(header) if cell) + 1
     rows = [Row(path, line, cells, layout) for line, cells in records if cells != header]
     for row in rows:
@@ -105,7 +116,7 @@ def read_table(
                 f"{path}, row {row.line}: {len(row.cells)} cells under {width} headings. "
                 "Put quotes around a cell that holds the separator."
             )
-    return Table(rows, notes)
+    return Table(rows, notes, header)
 
 
 def read_rows(
@@ -170,12 +181,11 @@ def _decoded(path: Path, encoding: str | None) -> tuple[str, tuple[str, ...]]:
             return content.decode(encoding), ()
         except (LookupError, UnicodeError) as error:
             raise InputError(f"{path}: can't be read as {encoding}: {error}. {advice}") from error
-    match = charset_normalizer.from_bytes(
-        content,
-        cp_isolation=["utf_8", "utf_16", "cp1252"],
-        threshold=math.inf,
-        preemptive_behaviour=False,
-    ).best()
+    readings = charset_normalizer.from_bytes(
+        content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    # The library ranks by how language-like the text is, which file names and glosses are not.
+    match = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
     if match is None:
         raise InputError(f"{path}: not UTF-8, UTF-16 or Windows-1252 text. {advice}")
     note = f"{path.name} was read as Windows-1252. If its glosses look wrong: {advice}"
@@ -191,18 +201,18 @@ def _start(
     """
     head = text[: 1 << 16].replace("\r", "\n").split("\n")
     lines = list(islice(filter(str.strip, head), _MAX_TITLE_ROWS))
-    candidates = [
-        (separator, [cell.strip() for cell in next(_reader([line], separator))])
-        for line in lines
-        for separator in _SEPARATORS
-        if separator in line or separator == ","
-    ]
-    if not candidates:
+    if not lines:
         raise InputError(f"{path}: the file is empty.")
-    separator, first = max(candidates, key=lambda candidate: score(candidate[1]))
+
+    def scores(separator: str) -> tuple[list[int], int]:
+        rows = [[cell.strip() for cell in next(_reader([line], separator))] for line in lines]
+        return sorted(map(score, rows), reverse=True), sum(len(row) > 1 for row in rows)
+
+    separator = max(_SEPARATORS, key=scores)
+    best = scores(separator)[0][0]
     records = _records(path, text, separator)
     for record in records:
-        if score(record[1]) >= score(first):
+        if score(record[1]) >= best:
             return record[1], chain([record], records) if keep else records
     return [], records
 

@@ -18,12 +18,16 @@ _ALIASES = {
     **dict.fromkeys(["start s", "start time", "begin", "begin time"], "start"),
     **dict.fromkeys(["end s", "end time"], "end"),
 }
+_REQUIRED = ("video", "gloss")
 _OPTIONAL = ("split", "signer", "start", "end", "mirrored")
 _FLAGS = {
     **dict.fromkeys(["true", "yes", "y", "1", "x"], True),
     **dict.fromkeys(["false", "no", "n", "0", ""], False),
 }
 _NO_VALUE = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null", "none"})
+_OTHER_UNIT = re.compile(
+    r"^(start|begin|end)([\W_]*time)?[\W_]*(ms|milli|frame)|^frame[\W_]*(start|end)", re.IGNORECASE
+)
 _CLOCK = re.compile(r"(?:(\d{1,3}):)?(\d{1,3}):([0-5]\d(?:[.,]\d+)?)")
 
 
@@ -51,6 +55,10 @@ class LabelTable(Reader):
         clips, missing, problems = [], [], []
         for file, table in tables.items():
             for row in table.rows:
+                if blank := [column for column in _REQUIRED if not row[column]]:
+                    message = f"{file.name}, row {row.line} is left out: it has no {blank[0]}."
+                    problems.append(Problem("unlabelled", (), message))
+                    continue
                 clip = _clip(row, finder, splits[file])
                 if clip.video or clip.keypoints:
                     clips.append(clip)
@@ -62,25 +70,35 @@ class LabelTable(Reader):
                         f"Did you mean {composed(_name(near, '', finder.root))!r}?"
                     )
                     problems.append(Problem("misnamed", (clip.id,), message))
+        if problems and not clips and not missing:
+            raise InputError(f"{path}: no row has both a video and a gloss.")
         notes = [note for table in tables.values() for note in table.notes]
         if path.is_dir():
             notes.append(f"The labels come from {some([file.name for file in tables])}.")
         return Dataset(path.stem, tuple(clips), (), tuple(missing), tuple(problems), tuple(notes))
 
     def _table(self, path: Path) -> Table:
-        return read_table(
-            path, ("video", "gloss"), optional=_OPTIONAL, aliases=_ALIASES, encoding=self.encoding
+        table = read_table(
+            path, _REQUIRED, optional=_OPTIONAL, aliases=_ALIASES, encoding=self.encoding
         )
+        places = table.rows[0].columns if table.rows else {}
+        timed = [table.header[places[name]] for name in ("start", "end") if name in places]
+        for heading in filter(_OTHER_UNIT.search, timed or table.header):
+            raise InputError(
+                f"{path}: the column {heading!r} is not in seconds. Give spans in seconds, in "
+                "columns named start and end. If the videos are already cut, delete the column."
+            )
+        return table
 
 
 def _tables_in(folder: Path) -> list[Path]:
     files = files_named(folder, r".*\.[ct]sv", depth=0)
-    return [file for file in files if has_columns(file, ("video", "gloss"), aliases=_ALIASES)]
+    return [file for file in files if has_columns(file, _REQUIRED, aliases=_ALIASES)]
 
 
 def _clip(row: Row, finder: Finder, split: Split | None) -> Clip:
-    written, gloss = row.text("video"), row.text("gloss")
-    for column in ("video", "gloss"):
+    written, gloss = row["video"], row["gloss"]
+    for column in _REQUIRED:
         if "\n" in row[column]:
             raise row.fault(column, "the cell runs over several lines. Is a quote left open?")
     if row["split"].lower() not in _NO_VALUE and not (split := split_named(row["split"])):
