@@ -4,7 +4,7 @@ One signer before one backdrop looks the same in every clip, so a clip's length 
 only pick the suspects. Those are played, and are copies if they also move alike.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import cv2
@@ -36,25 +36,24 @@ def near_copies(
     repeats = {id for ids in screened.identical for id in ids[1:]}
     videos = [clip for clip in clips if clip.id in durations_s and clip.id not in repeats]
     videos.sort(key=lambda clip: durations_s[clip.id])
+    lengths_s = np.array([durations_s[clip.id] for clip in videos])
 
-    def matches(
-        title: str, among: list[Clip], sign: Callable, least: float
-    ) -> Iterator[np.ndarray]:
-        signatures = in_threads(title, sign, among, workers)
-        return _matches(signatures, np.array([durations_s[clip.id] for clip in among]), least)
-
+    looks = in_threads("Comparing first frames", _look, videos, workers)
     suspected = np.zeros(len(videos), bool)
-    for group in matches("Comparing first frames", videos, _look, _MIN_LOOK_MATCH):
-        suspected[group] = True
-    suspects = [videos[index] for index in np.flatnonzero(suspected)]
+    for places in _matches(looks, lengths_s, _MIN_LOOK_MATCH):
+        suspected[places] = True
+    suspects = np.flatnonzero(suspected)
+    motions = in_threads("Comparing similar clips", _motion, [videos[i] for i in suspects], workers)
 
     by_id = {clip.id: clip for clip in clips}
-    reported = np.zeros(len(suspects), bool)
+    reported = np.zeros(len(videos), bool)
     problems = []
-    for group in matches("Comparing similar clips", suspects, _motion, _MIN_MOTION_MATCH):
-        if not reported[group].all():
+    for places in _matches(motions, lengths_s[suspects], _MIN_MOTION_MATCH):
+        first, *others = suspects[places]
+        group = [first, *(i for i in others if looks[first] @ looks[i] >= _MIN_LOOK_MATCH)]
+        if len(group) > 1 and not reported[group].all():
             reported[group] = True
-            ids = [id for i in group for id in twins.get(suspects[i].id, [suspects[i].id])]
+            ids = [id for i in group for id in twins.get(videos[i].id, [videos[i].id])]
             copies = [by_id[id] for id in sorted(ids)]
             problems.append(copies_problem("near_duplicate", "look like one recording", copies))
     return sorted(problems, key=lambda problem: problem.clips)

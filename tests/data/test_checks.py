@@ -5,11 +5,12 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from data_samples import kinds, put, put_video
+from data_samples import kinds, put, put_video, signing
 from slrkit import Clip, InputError, Keypoints, check
 from slrkit.cli.check import command
 from slrkit.data.framing import framing_problems
 from slrkit.features.layouts import BODY_25, OPENPOSE
+from slrkit.video import write_video
 
 
 def test_re_encoded_copies_are_found_and_other_takes_are_not(tmp_path):
@@ -25,6 +26,14 @@ def test_re_encoded_copies_are_found_and_other_takes_are_not(tmp_path):
             ("test/a/larger.mp4", "train/a/3.mp4"),
         ],
     }
+
+
+def test_clips_that_move_alike_but_look_different_are_not_copies(tmp_path):
+    for name, seed, face in [("a", 0, 0), ("b", 1, 0), ("c", 0, 255), ("d", 2, 255)]:
+        frames = np.array(list(signing(seed)))
+        frames[:, :8, 28:36] = face
+        write_video(tmp_path / "gloss" / f"{name}.mp4", frames, fps=25)
+    assert check(tmp_path).problems == ()
 
 
 def test_json_is_one_value_with_the_counts(tmp_path):
