@@ -34,11 +34,13 @@ class Holistic(KeypointExtractor):
         return HolisticTracker(networks, face="face" in self.parts, hands="hands" in self.parts)
 
     def extract(self, source: Source, features: Mapping[str, Any]) -> Keypoints:
-        video, tracker = source.video, self.tracker()
-        # A video slower than the recipe's rate repeats frames.
+        video, tracker, layout = source.video, self.tracker(), self.layout(source.clip)
+        # A video slower than the recipe's rate repeats frames, and each is tracked once.
         distinct = (next(copies) for _, copies in groupby(video, key=lambda frame: frame.index))
-        _, places = np.unique(video.indices, return_inverse=True)
-        rows = np.stack(list(tracker.track(distinct)))[places]
+        _, starts, counts = np.unique(video.indices, return_index=True, return_counts=True)
+        rows = np.empty((len(video), len(layout), 4), np.float32)
+        for row, start, count in zip(tracker.track(distinct), starts, counts, strict=True):
+            rows[start : start + count] = row
         return Keypoints.from_rows(
-            rows, self.layout(source.clip), fps=video.fps, size=video.size, people=tracker.people
+            rows, layout, fps=video.fps, size=video.size, people=tracker.people
         )

@@ -34,7 +34,7 @@ class HolisticTracker:
         return (self._rows(frame, body) for frame, body in self._body.track(frames))
 
     def _rows(self, frame: Frame, body: np.ndarray | None) -> np.ndarray:
-        parts = [(body, MEDIAPIPE_POSE)]
+        parts: list[tuple[np.ndarray | None, tuple[str, ...]]] = [(body, MEDIAPIPE_POSE)]
         if self._face:
             parts.append((self._face.push(frame.pixels, body), FACE_MESH))
         if self._hands:

@@ -7,6 +7,7 @@ import sys
 import tempfile
 import zipfile
 import zlib
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path, PurePosixPath
 
@@ -43,7 +44,11 @@ def model_files() -> dict[str, Path]:
 
     Files appear atomically and have one valid content, so processes may do this at the same time.
     """
-    folder = models_folder()
+    return _verified_files(models_folder())
+
+
+@cache
+def _verified_files(folder: Path) -> dict[str, Path]:
     files = {member: folder / PurePosixPath(member).name for member in SUMS}
     try:
         if missing := {member: file for member, file in files.items() if not file.exists()}:
