@@ -1,14 +1,18 @@
-"""What a video file holds, found without decoding it."""
+"""What a video file holds, found without playing it."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
-from slrkit.errors import ClipError
-
 
 @dataclass(frozen=True, slots=True)
 class VideoInfo:
-    """A whole file's video."""
+    """A whole file's video, by its packets and not by what its header claims.
+
+    Attributes:
+        size: (width, height) of the upright picture.
+        fps: The mean frame rate.
+        truncated: The file was cut short. The other values describe what is left of it.
+    """
 
     duration_s: float
     frames: int
@@ -18,15 +22,10 @@ class VideoInfo:
 
 
 def probe(path: str | Path) -> VideoInfo:
-    """Describe a video file, or raise ClipError with the cause."""
-    import av
+    """Describe a video file, decoding only its first frame, or raise ClipError with the cause."""
+    from slrkit.video.contents import read_contents
 
-    try:
-        with Path(path).open("rb") as file, av.open(file, metadata_errors="ignore") as container:
-            stream = container.streams.video[0]
-            count = sum(1 for packet in container.demux(stream) if packet.size)
-            fps = float(stream.average_rate or 25)
-            size = (stream.width, stream.height)
-            return VideoInfo(count / fps, count, size, fps, count < stream.frames)
-    except (av.FFmpegError, OSError, IndexError) as error:
-        raise ClipError("not a video that can be read") from error
+    contents = read_contents(Path(path))
+    frames, duration_s = len(contents.timing.times_s), contents.timing.duration_s
+    fps = round(frames / duration_s, 6)
+    return VideoInfo(duration_s, frames, contents.display.size, fps, contents.truncated)

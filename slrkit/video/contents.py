@@ -1,0 +1,168 @@
+"""A video file's table of contents, built from its packets and its first frame."""
+
+import itertools
+import math
+from array import array
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.format import Flags
+from av.video.stream import VideoStream
+
+from slrkit.errors import ClipError
+from slrkit.video import limits
+from slrkit.video.containers import explain_unreadable, open_stream
+from slrkit.video.pictures import Display
+from slrkit.video.timing import Timing, repair_clock
+from slrkit.video.truncation import is_cut_short
+
+_BROADCAST_MAX_GAP_S = 10  # as in FFmpeg, for formats whose clock may jump
+_MAX_PACKETS_BEFORE_PICTURE = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    """What a file holds. Its N video packets are numbered in stored order.
+
+    Attributes:
+        stamps: (N,) float64, each packet's timestamp in the stream's units; NaN if it has none.
+        sizes: (N,) each packet's bytes.
+        places: (N,) the index of each packet's frame; -1 if it is never shown, as when an edit
+            list hides it.
+        keys: The numbers of the packets at which decoding can start, rising.
+    """
+
+    path: Path
+    stamps: np.ndarray
+    sizes: np.ndarray
+    places: np.ndarray
+    keys: np.ndarray
+    timing: Timing
+    display: Display
+    truncated: bool
+
+
+def read_contents(path: Path) -> Contents:
+    """Scan a file, or raise ClipError. The spans of one recording share one scan."""
+    try:
+        status = path.stat()
+    except OSError:
+        return _scan(path)
+    except ValueError as error:
+        raise ClipError(f"not a valid file name: {error}") from error
+    version = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return _scan_once(path.absolute(), version)
+
+
+def packets_of(container: InputContainer, stream: VideoStream) -> Iterator[av.Packet]:
+    """Read on through the packets that `Contents` numbers."""
+    return (packet for packet in container.demux(stream) if packet.size)
+
+
+@lru_cache(maxsize=16)
+def _scan_once(path: Path, version: tuple[int, ...]) -> Contents:
+    return _scan(path)
+
+
+def _scan(path: Path) -> Contents:
+    with open_stream(path, quick=True) as (container, stream):
+        table, opening, broken_off = _list_packets(container, stream)
+        if opening is None:
+            raise ClipError(explain_unreadable(path))
+        stamps, sizes, is_key, shown = table[0], table[1], table[2] > 0, table[3] == 0
+        start = int(is_key.argmax())
+        shown[:start] = False
+        # Most files open with the frame that is shown first, so that one packet is enough.
+        plain = start == 0 and shown[0] and not (stamps[1:4] < stamps[0]).any()
+        first = _first_frame(stream, [opening], 0) if plain else None
+        display = Display.of(stream, first) if first else None
+        tick_s = float(stream.time_base or 0)
+        rate = stream.guessed_rate or 0
+        nominal_step_s = float(1 / rate) if 1 <= rate <= 240 else 1 / 25
+        if len(stamps) == 1 and opening.duration:
+            nominal_step_s = max(opening.duration * tick_s, 1 / 240)
+        may_jump = container.format.flags & Flags.ts_discont.value
+
+    if display is None:
+        with open_stream(path) as (container, stream):
+            first = _first_frame(stream, packets_of(container, stream), start)
+            if first is None:
+                raise ClipError(explain_unreadable(path))
+            display = Display.of(stream, first)
+        # A recording cut out of a longer one opens with frames that need what was cut off.
+        number = first.pts or 0
+        near = slice(number + 32)
+        shown[near] &= ~(stamps[near] < stamps[number])
+        shown[number] = True
+
+    places = np.full(len(stamps), -1)
+    places[shown], timing = repair_clock(
+        stamps[shown] * tick_s,
+        is_key[shown],
+        nominal_step_s=nominal_step_s,
+        max_gap_s=_BROADCAST_MAX_GAP_S if may_jump else math.inf,
+    )
+    if len(timing.times_s) > limits.MAX_SOURCE_FPS * timing.duration_s:
+        raise ClipError(
+            f"its timestamps put {len(timing.times_s):,} frames in {timing.duration_s:.2g} s, above "
+            f"the limit of {limits.MAX_SOURCE_FPS:,} a second; convert it at its true frame rate"
+        )
+    is_key[start] = True
+    truncated = broken_off or is_cut_short(path)
+    return Contents(path, stamps, sizes, places, np.flatnonzero(is_key), timing, display, truncated)
+
+
+def _list_packets(
+    container: InputContainer, stream: VideoStream
+) -> tuple[np.ndarray, av.Packet | None, bool]:
+    """Read every packet.
+
+    Returns:
+        (4, N) rows of timestamp, bytes, keyframe and hidden; the first packet; and whether the
+        stream breaks off.
+    """
+    values = array("d")
+    opening = None
+    broken_off = False
+    try:
+        for number, packet in enumerate(packets_of(container, stream)):
+            if number == 0:
+                opening = packet
+            elif number == limits.MAX_FILE_FRAMES:
+                raise ClipError(f"it has over {number:,} frames, a file's limit; cut it into parts")
+            stamp = packet.dts if packet.pts is None else packet.pts
+            stamp_or_nan = math.nan if stamp is None else stamp
+            values.extend((stamp_or_nan, packet.size, packet.is_keyframe, packet.is_discard))
+            broken_off = packet.is_corrupt
+    except (av.FFmpegError, OSError):
+        broken_off = True
+    table = np.frombuffer(values).reshape(-1, 4).T
+    if "mp4" in container.format.name:  # its index lists every packet, empty ones too
+        index = stream.index_entries
+        broken_off |= len(index) > len(table[0]) and sum(e.size > 0 for e in index) > len(table[0])
+    return table, opening, broken_off
+
+
+def _first_frame(
+    stream: VideoStream, packets: Iterable[av.Packet], start: int
+) -> av.VideoFrame | None:
+    """Decode one frame for its size and tags. Its `pts` is its packet's number."""
+    codec = stream.codec_context
+    codec.options["skip_loop_filter"] = "all"
+    for number, packet in itertools.islice(
+        enumerate(packets), start, start + _MAX_PACKETS_BEFORE_PICTURE
+    ):
+        packet.pts = number
+        with suppress(av.FFmpegError):
+            for frame in codec.decode(packet):
+                return frame
+    with suppress(av.FFmpegError):
+        for frame in codec.decode(None):
+            return frame
+    return None
