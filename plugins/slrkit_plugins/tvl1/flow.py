@@ -1,17 +1,16 @@
 """TV-L1 optical flow on plain arrays."""
 
-from collections import deque
+import logging
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import pairwise
+from functools import cache
 
-import numba
 import numpy as np
 
 from slrkit.errors import InputError
 from slrkit_plugins.tvl1 import cpu
 from slrkit_plugins.tvl1.parameters import Parameters
-from slrkit_plugins.tvl1.schedule import solve
+
+_log = logging.getLogger(__name__)
 
 
 def optical_flow(
@@ -27,7 +26,24 @@ def optical_flow(
     Yields:
         (H, W, 2) float32: how far each pixel of the earlier frame moves right and down.
     """
-    return _on_cpu(_checked(frames), parameters or Parameters())
+    parameters = parameters or Parameters()
+    if device.startswith("cuda") and _gpu_works(device):
+        from slrkit_plugins.tvl1 import gpu
+
+        return gpu.flows(_checked(frames), parameters, device)
+    return cpu.flows(_checked(frames), parameters)
+
+
+@cache
+def _gpu_works(device: str) -> bool:
+    try:
+        from slrkit_plugins.tvl1 import gpu
+
+        list(gpu.flows(iter(np.zeros((2, 16, 16), np.uint8)), Parameters(), device))
+    except Exception as error:  # No Triton, no C compiler and too old a card all fail differently.
+        _log.warning("TV-L1 runs on the CPU, because Triton can't run on %s: %s", device, error)
+        return False
+    return True
 
 
 def _checked(frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
@@ -46,22 +62,3 @@ def _checked(frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
             )
         # A capture loop may refill one buffer while its earlier frames are still waiting.
         yield frame.copy()
-
-
-def _on_cpu(frames: Iterator[np.ndarray], parameters: Parameters) -> Iterator[np.ndarray]:
-    def between(pair: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
-        images = np.array(pair, np.float32)
-        return np.stack(solve(cpu, images, images.shape[1:], parameters), axis=-1)
-
-    threads = numba.config.NUMBA_NUM_THREADS
-    if threads == 1:
-        yield from map(between, pairwise(frames))
-        return
-    with ThreadPoolExecutor(threads) as pool:
-        pending: deque[Future[np.ndarray]] = deque()
-        for pair in pairwise(frames):
-            pending.append(pool.submit(between, pair))
-            if len(pending) > 2 * threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()

@@ -10,11 +10,11 @@ from slrkit.interfaces.component import Options
 class Parameters(Options):
     """TV-L1's parameters, with the meanings and defaults of OpenCV's DualTVL1OpticalFlow."""
 
-    tau: float = Field(default=0.25, gt=0, le=0.25)
+    tau: float = Field(default=0.25, ge=0.001, le=0.25)
     """The time step. The iteration is unstable above 0.25."""
     data_weight: float = Field(default=0.15, gt=0, le=100)
     """Lambda, the weight of brightness error against smoothness: less gives smoother flow."""
-    theta: float = Field(default=0.3, ge=0.001, le=100)
+    theta: float = Field(default=0.3, ge=0.01, le=100)
     """How loosely the brightness and smoothness terms are coupled."""
     scales: int = Field(default=5, ge=1, le=100)
     """The most pyramid levels. More levels follow faster motion."""

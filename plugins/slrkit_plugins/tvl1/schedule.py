@@ -4,79 +4,70 @@ The method is that of Zach, Pock and Bischof (2007), in the form of Sánchez, Me
 Facciolo (2013) with the median filter that OpenCV adds.
 """
 
-from typing import NamedTuple, Protocol, TypeVar
+from typing import Any, Protocol
 
 from slrkit_plugins.tvl1.parameters import Parameters
 
-Array = TypeVar("Array")
 Size = tuple[int, int]
+"""(H, W)."""
+
+FLAT = 2.0**-23
+"""The least squared image gradient that is divided by."""
 
 _SMALLEST_SIDE_PX = 16
 
 
-class Steps(NamedTuple):
-    """The constants of one level's iterations. Kernels hold the dual field times theta."""
+class Level(Protocol):
+    """One device's kernels and memory for one pyramid level, reused from call to call.
 
-    tau: float
-    shrinkage: float
-    """Tau over theta."""
-    reach: float
-    """Lambda times theta: the longest brightness step, in image gradients."""
-    tolerance: float
-    """The summed squared change of the flow at which a warp ends."""
-    rounds: int
-    iterations: int
-    median_size_px: int
+    Images are a sequence of (H, W) float32, in 0..255, and flow is in this level's pixels. Both
+    are arrays of the device's own kind.
+    """
 
+    def shrink(self, finer_images: Any) -> Any:
+        """Resample bilinearly to this level, at a spacing of exactly 1 / `scale_step` pixels."""
 
-class Level(Protocol[Array]):
-    """The flow between consecutive images of one size, and its dual field."""
+    def start(self, images: Any, coarser_flow: Any | None) -> None:
+        """Zero the dual field, and take the coarser level's flow, enlarged, or no flow."""
 
     def warp(self) -> None:
         """Linearise the brightness error around the present flow."""
 
-    def relax(self, steps: Steps) -> None:
-        """Minimise the linearised energy. Each pair stops on its own."""
+    def relax(self) -> bool:
+        """Do one outer iteration on each pair that is unsettled, and say if all have settled."""
 
-    def flow(self) -> Array:
-        """Return the flow, for `Kernels.start` on the next level or for the caller."""
-
-
-class Kernels(Protocol[Array]):
-    """What a device provides. Sizes are (H, W)."""
-
-    def shrink(self, images: Array, size: Size, step: float) -> Array:
-        """Resample bilinearly, at a spacing of exactly 1 / `step` pixels."""
-
-    def start(self, images: Array, coarser: Array | None, gain: float) -> Level[Array]:
-        """Begin with the `coarser` level's flow, enlarged and times `gain`, or with none."""
+    def flow(self) -> Any:
+        """Return the flow, which is valid until the next `start`."""
 
 
-def solve(kernels: Kernels[Array], images: Array, size: Size, parameters: Parameters) -> Array:
-    """Find the flow between consecutive grey images, (T, H, W) float32 in 0..255."""
-    step = parameters.scale_step
-    pyramid = [(images, size)]
-    while len(pyramid) < parameters.scales:
-        size = round(size[0] * step), round(size[1] * step)
-        if min(size) < _SMALLEST_SIDE_PX:
+def level_sizes(size: Size, parameters: Parameters) -> list[Size]:
+    """List the pyramid's sizes, finest first."""
+    sizes = [size]
+    while len(sizes) < parameters.scales:
+        height, width = (round(side * parameters.scale_step) for side in sizes[-1])
+        if min(height, width) < _SMALLEST_SIDE_PX:
             break
-        pyramid.append((kernels.shrink(pyramid[-1][0], size, step), size))
+        sizes.append((height, width))
+    return sizes
 
+
+def tolerance(size: Size, parameters: Parameters) -> float:
+    """Give the summed squared change of the flow at which a pair has settled for this warp."""
+    return parameters.epsilon**2 * size[0] * size[1]
+
+
+def solve(levels: list[Level], images: Any, parameters: Parameters) -> Any:
+    """Find the flow between consecutive images, with a Level for each of `level_sizes`."""
+    pyramid = [images]
+    for level in levels[1:]:
+        pyramid.append(level.shrink(pyramid[-1]))
     flow = None
-    for images, (height, width) in reversed(pyramid):
-        steps = Steps(
-            tau=parameters.tau,
-            shrinkage=parameters.tau / parameters.theta,
-            reach=parameters.data_weight * parameters.theta,
-            tolerance=parameters.epsilon**2 * height * width,
-            rounds=parameters.outer_iterations,
-            iterations=parameters.inner_iterations,
-            median_size_px=parameters.median_size_px,
-        )
-        level = kernels.start(images, flow, 1 / step)
+    for level in reversed(levels):
+        level.start(pyramid.pop(), flow)
         for _ in range(parameters.warps):
             level.warp()
-            level.relax(steps)
+            for _ in range(parameters.outer_iterations):
+                if level.relax():
+                    break
         flow = level.flow()
-    assert flow is not None
     return flow
