@@ -24,6 +24,7 @@ from slrkit.video.truncation import is_cut_short
 
 _BROADCAST_MAX_GAP_S = 10  # as in FFmpeg, for formats whose clock may jump
 _MAX_PACKETS_BEFORE_PICTURE = 2000
+_FREELY_ORDERED_CODECS = ("h264", "hevc")
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,20 @@ class Contents:
     display: Display
     truncated: bool
 
+    @property
+    def stored_places(self) -> np.ndarray:
+        """What `places` is if frames are shown in the order in which they are stored."""
+        shown = self.places >= 0
+        return np.where(shown, np.cumsum(shown) - 1, -1)
+
+    def hides_order(self, stream: VideoStream) -> bool:
+        """Say whether frames may be stored out of order with no timestamps to show it."""
+        return (
+            stream.name in _FREELY_ORDERED_CODECS
+            and stream.codec_context.has_b_frames
+            and np.array_equal(self.places, self.stored_places)
+        )
+
 
 def read_contents(path: Path) -> Contents:
     """Scan a file, or raise ClipError. The spans of one recording share one scan."""
@@ -63,6 +78,15 @@ def read_contents(path: Path) -> Contents:
 def packets_of(container: InputContainer, stream: VideoStream) -> Iterator[av.Packet]:
     """Read on through the packets that `Contents` numbers."""
     return (packet for packet in container.demux(stream) if packet.size)
+
+
+def stamp_of(packet: av.Packet) -> float:
+    """Give a packet's timestamp, or NaN."""
+    stream = packet.stream
+    # AVI stores only the time of decoding, and for these codecs FFmpeg can't work out the other.
+    guessed = stream.container.format.name == "avi" and stream.name in _FREELY_ORDERED_CODECS
+    stamp = packet.dts if guessed or packet.pts is None else packet.pts
+    return math.nan if stamp is None else stamp
 
 
 @lru_cache(maxsize=16)
@@ -110,8 +134,8 @@ def _scan(path: Path) -> Contents:
     )
     if len(timing.times_s) > limits.MAX_SOURCE_FPS * timing.duration_s:
         raise ClipError(
-            f"its timestamps put {len(timing.times_s):,} frames in {timing.duration_s:.2g} s, above "
-            f"the limit of {limits.MAX_SOURCE_FPS:,} a second; convert it at its true frame rate"
+            f"its timestamps put {len(timing.times_s):,} frames in {timing.duration_s:.2g} s, "
+            f"above the limit of {limits.MAX_SOURCE_FPS:,} a second; convert it at its true rate"
         )
     is_key[start] = True
     truncated = broken_off or is_cut_short(path)
@@ -136,9 +160,7 @@ def _list_packets(
                 opening = packet
             elif number == limits.MAX_FILE_FRAMES:
                 raise ClipError(f"it has over {number:,} frames, a file's limit; cut it into parts")
-            stamp = packet.dts if packet.pts is None else packet.pts
-            stamp_or_nan = math.nan if stamp is None else stamp
-            values.extend((stamp_or_nan, packet.size, packet.is_keyframe, packet.is_discard))
+            values.extend((stamp_of(packet), packet.size, packet.is_keyframe, packet.is_discard))
             broken_off = packet.is_corrupt
     except (av.FFmpegError, OSError):
         broken_off = True

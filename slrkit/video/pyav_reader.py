@@ -62,22 +62,19 @@ def _choose(contents: Contents, key: int, indices: np.ndarray) -> Iterator[av.Vi
 
 def _decode(contents: Contents, key: int) -> Iterator[tuple[int, av.VideoFrame]]:
     """Decode from packet number `key` on, and give each frame its index in the file."""
-    places = contents.places
-    shown = places >= 0
-    stored_places = np.where(shown, np.cumsum(shown) - 1, -1)
     with packets_from(contents, key) as (stream, packets):
-        if not stream.codec_context.has_b_frames:  # frames come as stored, whatever their stamps
-            places = stored_places
-        elif stream.name in ("h264", "hevc") and np.array_equal(places, stored_places):
+        if contents.hides_order(stream):
             yield from _decode_by_counting(contents, key)
             return
+        # A decoder that never reorders gives frames as they are stored, whatever their stamps.
+        places = contents.places if stream.codec_context.has_b_frames else contents.stored_places
         for number, frame in _frames(contents, stream, packets, key):
             if places[number] >= 0:
                 yield int(places[number]), frame
 
 
 def _decode_by_counting(contents: Contents, key: int) -> Iterator[tuple[int, av.VideoFrame]]:
-    """Decode frames that may be stored out of order with no timestamps to say so, as in AVI.
+    """Index frames by the order in which they come out, as H.264 in AVI needs.
 
     Starting a keyframe early makes sure that every frame stored from `key` on comes out.
     """

@@ -10,7 +10,7 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from slrkit.video.containers import open_stream
-from slrkit.video.contents import Contents, packets_of
+from slrkit.video.contents import Contents, packets_of, stamp_of
 
 NumberedPackets = Iterator[tuple[int, av.Packet]]
 
@@ -45,8 +45,8 @@ def _seek(
         container.seek(int(stamp - second), stream=stream)
         packets = packets_of(container, stream)
         for packet in packets:
-            if packet.pts == stamp and packet.size == contents.sizes[key]:
+            if stamp_of(packet) == stamp and packet.size == contents.sizes[key]:
                 return itertools.chain([packet], packets)
-            if packet.pts is None or packet.pts > stamp + second:
+            if not stamp_of(packet) <= stamp + second:
                 break
     return None

@@ -66,25 +66,24 @@ def _mp4_is_cut(file: BinaryIO, size: int) -> bool:
 
 
 def _matroska_is_cut(file: BinaryIO, size: int) -> bool:
-    position = 0
-    while position < size:
+    position, end = 0, size
+    while position < end <= size:
         file.seek(position)
-        head = file.read(16).ljust(16, b"\0")
+        head = file.read(20).ljust(20, b"\0")
         id_bytes = 9 - head[0].bit_length()
+        if id_bytes > 4:  # no element, as in the blank rest of an unfinished download
+            return True
         length_bytes = 9 - head[id_bytes].bit_length()
-        if id_bytes > 4:  # padding, not an element
-            return False
         element = int.from_bytes(head[:id_bytes])
         unknown = (1 << 7 * length_bytes) - 1
         length = int.from_bytes(head[id_bytes : id_bytes + length_bytes]) & unknown
         position += id_bytes + length_bytes
-        # A live recording leaves its lengths open, so its innermost elements are followed.
-        if length == unknown and element in (_SEGMENT, _CLUSTER):
-            continue
-        position += length
+        # A live recording leaves the outer lengths open, so the elements inside are followed.
         if element == _SEGMENT:
-            break
-    return position > size
+            end = size if length == unknown else position + length
+        elif element != _CLUSTER or length != unknown:
+            position += length
+    return max(position, end) > size
 
 
 def _ogg_is_cut(tail: bytes) -> bool:
