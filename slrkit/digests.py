@@ -16,9 +16,10 @@ def digest(*values: object) -> str:
 
 
 def content_digest(path: Path) -> str:
-    """Digest a file's bytes, or those of a folder's files in name order."""
+    """Digest a file's bytes, or the names and bytes of a folder's files."""
     if path.is_dir():
-        return digest([content_digest(file) for file in sorted(path.iterdir()) if file.is_file()])
+        files = [file for file in sorted(path.iterdir()) if file.is_file()]
+        return digest([(file.name, content_digest(file)) for file in files])
     status = path.stat()
     return _file_digest(str(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 

@@ -21,3 +21,51 @@ def _private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SLRKIT_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("SLRKIT_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture(scope="session")
+def small_demo(tmp_path_factory):
+    """24 cartoon clips of 6 glosses, with OpenPose JSON. Tests must not change it."""
+    from slrkit.demo import write_demo
+
+    folder = tmp_path_factory.mktemp("data") / "small-demo"
+    write_demo(folder, {"train": 2, "val": 1, "test": 1})
+    return folder
+
+
+@pytest.fixture(scope="session")
+def toy_recipe(tmp_path_factory):
+    """A recipe of `toy_plugin`, whose entry point this process and its children then find."""
+    from slrkit.registry import installed
+
+    site = tmp_path_factory.mktemp("site")
+    (info := site / "toy-1.2.dist-info").mkdir()
+    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: toy\nVersion: 1.2\n")
+    (info / "entry_points.txt").write_text("[slrkit]\ntoy = toy_plugin\n")
+    (recipe := site / "toy.yaml").write_text(
+        "video: {fps: 8}\n"
+        "features: {keypoints: {use: auto}}\n"
+        "streams: {tips: {use: finger_tips, epochs: 20, batch_size: 4, learning_rate: 0.03}}\n"
+    )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(site)
+        patch.setenv("PYTHONPATH", f"{site}{os.pathsep}{Path(__file__).parent}", os.pathsep)
+        installed.cache_clear()
+        yield recipe
+    installed.cache_clear()
+
+
+@pytest.fixture
+def cli():
+    """Call the command line in this process."""
+    from click.testing import CliRunner
+
+    from slrkit.cli import main
+
+    return lambda *words: CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)

@@ -104,7 +104,7 @@ def perform(signer: Signer, sign: Sign) -> list[Pose]:
 
 
 def _trunk() -> dict:
-    points = {"neck": (0, 0), "nose": (0, -0.52), "mid_hip": (0, 1.5)}
+    points: dict = {"neck": (0, 0), "nose": (0, -0.52), "mid_hip": (0, 1.5)}
     for side, x in (("right", -1), ("left", 1)):
         points |= {
             f"{side}_shoulder": (0.5 * x, 0),

@@ -50,7 +50,7 @@ class Source:
             keypoints = stored.span(self.clip.start_s, self.clip.end_s)
             keypoints = keypoints.resampled(self.options.fps) if self.options.fps else keypoints
         else:
-            rows = np.array([frame.index for frame in self.video])
+            rows = np.array(self.video.indices)
             keypoints = replace(stored.take(rows), fps=self.video.fps).fitted(self.video.size)
         return keypoints.mirrored() if self.clip.mirrored else keypoints
 

@@ -5,18 +5,20 @@ from copy import deepcopy
 from typing import Any
 
 from slrkit.errors import RecipeError, did_you_mean
+from slrkit.hooks import Kind
 from slrkit.recipes.yaml_text import MAX_DEPTH, parse_yaml
+from slrkit.registry import installed
 
 Document = dict[str, Any]
 Settings = Sequence[str] | Mapping[str, Any]
 
-_NAMED_PARTS = ("features", "streams")
+_NAMED_PARTS: dict[str, Kind] = {"features": "extractor", "streams": "stream"}
 
 
 def apply_settings(document: Document, settings: Settings) -> None:
     """Apply "dotted.key=value" strings, or a mapping of dotted keys to values, in place.
 
-    `*` stands for every entry at its level. Setting a whole feature or stream to null removes it.
+    `*` stands for every feature or stream that has the option. Setting one to null removes it.
     """
     pairs = settings.items() if isinstance(settings, Mapping) else map(_parse, settings)
     for key, value in pairs:
@@ -53,7 +55,11 @@ def _assign(node: object, path: list[str], value: object, above: list[str]) -> N
     if not isinstance(node, dict):
         raise RecipeError(f"{'.'.join(above)} holds one value, so it has no {path[0]!r} to set.")
     among_parts = len(above) == 1 and above[0] in _NAMED_PARTS
-    for key in list(node) if path[0] == "*" else path[:1]:
+    keys = list(node) if path[0] == "*" else path[:1]
+    if path[0] == "*" and among_parts and len(path) > 1:
+        kind = _NAMED_PARTS[above[0]]
+        keys = [key for key in keys if _has_option(kind, node[key], path[1])] or keys
+    for key in keys:
         if among_parts and key not in node and not isinstance(value, dict):
             raise RecipeError(
                 f"{above[0]}: the recipe has no {key!r}.{did_you_mean(key, node)} "
@@ -67,6 +73,12 @@ def _assign(node: object, path: list[str], value: object, above: list[str]) -> N
             del node[key]
         else:
             node[key] = deepcopy(value)
+
+
+def _has_option(kind: Kind, entry: object, option: str) -> bool:
+    use = entry.get("use") if isinstance(entry, dict) else None
+    offered = any(offer.name == use for offer in installed().offers(kind))
+    return offered and option in installed().component(kind, str(use)).model_fields
 
 
 def _merge(target: Document, changes: Document) -> None:

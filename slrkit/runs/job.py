@@ -13,6 +13,7 @@ from slrkit import demo
 from slrkit.cache import Cache
 from slrkit.clips import Dataset, Split
 from slrkit.data.loading import load_dataset
+from slrkit.data.summary import fingerprint
 from slrkit.devices import pick_device
 from slrkit.digests import digest
 from slrkit.errors import InputError
@@ -29,7 +30,7 @@ from slrkit.registry import installed
 from slrkit.runs.estimate import announce_estimate
 from slrkit.runs.folder import RUN_FORMAT, claimed, clear_results
 from slrkit.runs.outputs import write_outputs
-from slrkit.runs.results import SplitScores, coverage
+from slrkit.runs.results import SplitScores, data_metrics
 from slrkit.runs.summary import data_line
 from slrkit.training.jobs import StreamJob
 
@@ -104,7 +105,7 @@ def _read_data(path: Path, recipe: Recipe) -> Dataset:
         clips = tuple(replace(c, split="train") if c.split == "val" else c for c in dataset.clips)
         note = "The validation clips were trained on, and each stream's last epoch is kept."
         dataset = replace(dataset, clips=clips, notes=(*dataset.notes, note))
-    logger.info("Data: %s", data_line(coverage(dataset)))
+    logger.info("Data: %s", data_line(data_metrics(dataset)))
     _warn_of([problem.message for problem in dataset.problems], "`slrkit check` lists all")
     trained = {clip.gloss for clip in dataset.split("train")}
     if len(trained) < 2:
@@ -146,13 +147,11 @@ class _Job:
             name: StreamJob(name, part, dataset, self.store, header.seed, device)
             for name, part in recipe.streams.items()
         }
-        labelled = [(clip.id, clip.gloss, clip.split) for clip in dataset.clips]
-        self.fingerprint = digest(labelled)
         self.run_id = digest(
             self.recipe.to_document(),
             self.recipe.fusion.digest(),
             [job.key for job in self.streams.values()],
-            [self.fingerprint, self.store.keys],
+            [fingerprint(dataset), self.store.keys],
         )
 
     @property
@@ -221,7 +220,7 @@ class _Job:
             "preset": header.preset,
             "caveat": self.caveat,
             "seed": header.seed,
-            "data": coverage(dataset) | {"fingerprint": self.fingerprint},
+            "data": data_metrics(dataset),
             "notes": list(dataset.notes),
             "keypoints": self.keypoints,
             "fusion": self.recipe.fusion.use,

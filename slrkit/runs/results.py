@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from slrkit.clips import SPLITS, Clip, Dataset, Split
+from slrkit.data.summary import coverage, fingerprint
 from slrkit.evaluation.metrics import accuracy
 from slrkit.evaluation.scores import Scores
 from slrkit.interfaces.fusion import Fusion
@@ -23,6 +24,7 @@ class SplitScores:
         labels: (B,) class indices, -1 for a gloss that the model doesn't know.
     """
 
+    split: Split
     clips: list[Clip]
     streams: dict[str, np.ndarray]
     labels: np.ndarray
@@ -33,7 +35,7 @@ class SplitScores:
         clips = [clip for clip in dataset.split(split) if clip.id in scored]
         ids = [clip.id for clip in clips]
         streams = {name: one.aligned(ids, dataset.glosses) for name, one in scores.items()}
-        return cls(clips, streams, labels_of(clips, dataset.glosses))
+        return cls(split, clips, streams, labels_of(clips, dataset.glosses))
 
     def fit(self, fusion: Fusion) -> Fusion:
         known = self.labels >= 0
@@ -41,13 +43,12 @@ class SplitScores:
 
     def metrics(self, fused: np.ndarray, dataset: Dataset) -> dict[str, Any]:
         """Return this split's entry in `metrics.json`."""
-        split = self.clips[0].split
-        present = sum(clip.split == split for clip in dataset.clips)
+        present, listed = coverage(dataset)[self.split]
         trained_on = {clip.signer for clip in dataset.split("train")} - {None}
         entry: dict[str, Any] = {
             "clips": len(self.clips),
             "failed": present - len(self.clips),
-            "listed": present + sum(clip.split == split for clip in dataset.missing),
+            "listed": listed,
             "fused": accuracy(fused, self.labels),
             "streams": {name: accuracy(p, self.labels) for name, p in self.streams.items()},
         }
@@ -56,8 +57,8 @@ class SplitScores:
         return entry
 
 
-def coverage(dataset: Dataset) -> dict[str, Any]:
-    """Count the clips that are present, beside those that the annotations list."""
+def data_metrics(dataset: Dataset) -> dict[str, Any]:
+    """Return the data set's entry in `metrics.json`."""
     present = Counter(clip.split for clip in dataset.clips)
     return {
         "name": dataset.name,
@@ -66,4 +67,5 @@ def coverage(dataset: Dataset) -> dict[str, Any]:
         "clips": len(dataset.clips),
         "listed": len(dataset.clips) + len(dataset.missing),
         "splits": {split: present[split] for split in SPLITS},
+        "fingerprint": fingerprint(dataset),
     }

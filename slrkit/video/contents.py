@@ -24,6 +24,7 @@ from slrkit.video.truncation import is_cut_short
 
 _BROADCAST_MAX_GAP_S = 10  # as in FFmpeg, for formats whose clock may jump
 _MAX_PACKETS_BEFORE_PICTURE = 2000
+_MAX_PLACEHOLDER_BYTES = 19  # DivX and Xvid mark some packets without a picture as keyframes
 _FREELY_ORDERED_CODECS = ("h264", "hevc")
 
 
@@ -56,10 +57,12 @@ class Contents:
 
     def hides_order(self, stream: VideoStream) -> bool:
         """Say whether frames may be stored out of order with no timestamps to show it."""
-        return (
-            stream.name in _FREELY_ORDERED_CODECS
-            and stream.codec_context.has_b_frames
-            and np.array_equal(self.places, self.stored_places)
+        if not stream.codec_context.has_b_frames:
+            return False
+        if stream.name == "mpeg4":  # DivX and Xvid pack a B-frame into its neighbour's packet
+            return True
+        return stream.name in _FREELY_ORDERED_CODECS and np.array_equal(
+            self.places, self.stored_places
         )
 
 
@@ -119,11 +122,12 @@ def _scan(path: Path) -> Contents:
             if first is None:
                 raise ClipError(explain_unreadable(path))
             display = Display.of(stream, first)
-        # A recording cut out of a longer one opens with frames that need what was cut off.
         number = first.pts or 0
-        near = slice(number + 32)
-        shown[near] &= ~(stamps[near] < stamps[number])
-        shown[number] = True
+        if shown[start] or not shown[number]:
+            # A recording cut out of a longer one opens with frames that need what was cut off.
+            near = slice(number + 32)
+            shown[near] &= ~(stamps[near] < stamps[number])
+            shown[number] = True
 
     places = np.full(len(stamps), -1)
     places[shown], timing = repair_clock(
@@ -137,6 +141,7 @@ def _scan(path: Path) -> Contents:
             f"its timestamps put {len(timing.times_s):,} frames in {timing.duration_s:.2g} s, "
             f"above the limit of {limits.MAX_SOURCE_FPS:,} a second; convert it at its true rate"
         )
+    is_key &= sizes > _MAX_PLACEHOLDER_BYTES
     is_key[start] = True
     truncated = broken_off or is_cut_short(path)
     return Contents(path, stamps, sizes, places, np.flatnonzero(is_key), timing, display, truncated)

@@ -78,14 +78,17 @@ def _decode_by_counting(contents: Contents, key: int) -> Iterator[tuple[int, av.
 
     Starting a keyframe early makes sure that every frame stored from `key` on comes out.
     """
-    earlier = contents.keys[max(0, np.searchsorted(contents.keys, key) - 1)]
+    keys, shown = contents.keys, contents.places >= 0
+    earlier = keys[max(0, np.searchsorted(keys, key) - 1)]
+    shown_before = np.cumsum(shown) - shown
+    index = -1
     with packets_from(contents, earlier) as (stream, packets):
-        frames = (
-            frame
-            for number, frame in _frames(contents, stream, packets, earlier)
-            if number >= key and contents.places[number] >= 0
-        )
-        yield from enumerate(frames, int(np.count_nonzero(contents.places[:key] >= 0)))
+        for number, frame in _frames(contents, stream, packets, earlier):
+            if number >= key and shown[number]:
+                # Each keyframe puts the count right, should a packet have given no frame.
+                own_key = keys[np.searchsorted(keys, number, side="right") - 1]
+                index = max(index + 1, int(shown_before[own_key]))
+                yield index, frame
 
 
 def _frames(

@@ -30,8 +30,12 @@ def scene(size, shifts, seed=0):
     return np.array([cv2.warpAffine(texture, move, (width, height)) for move in moves], np.uint8)
 
 
+def opencv_contrib():
+    return getattr(cv2, "optflow", None) or pytest.skip("needs OpenCV's contrib modules")
+
+
 def opencv(frames, p):
-    solver = cv2.optflow.DualTVL1OpticalFlow_create(
+    solver = opencv_contrib().DualTVL1OpticalFlow_create(
         p.tau, p.data_weight, p.theta, p.scales, p.warps, p.epsilon,
         p.inner_iterations, p.outer_iterations, p.scale_step, 0, p.median_size_px,
     )  # fmt: skip
@@ -90,34 +94,41 @@ def test_noise_of_any_size_gives_finite_flow(solve, size):
     assert np.isfinite(fields).all()
 
 
+@pytest.fixture
+def two_motions():
+    frames = scene((51, 67), [(0, 0), (0.5, 0)])
+    frames[:, 15:35, 20:45] = scene((20, 25), [(0, 0), (-2.5, 1.5)], seed=1)
+    return frames
+
+
+def test_the_defaults_agree_with_opencvs(solve, two_motions):
+    expected = opencv_contrib().DualTVL1OpticalFlow_create().calc(*two_motions, None)
+    assert distance(solve(two_motions, Parameters()), expected).mean() < 0.05
+
+
 @pytest.mark.parametrize(
     "changed",
     [
-        {},
         {"tau": 0.1},
-        {"data_weight": 0.03},
+        {"data_weight": 0.01},
         {"theta": 0.05},
         {"scales": 1},
         {"scale_step": 0.5},
-        {"warps": 1},
-        {"epsilon": 0.2},
-        {"outer_iterations": 1, "inner_iterations": 3},
+        {"warps": 3},
+        {"epsilon": 0.5},
+        {"outer_iterations": 1},
+        {"inner_iterations": 20},
         {"median_size_px": 3},
         {"median_size_px": 1},
     ],
     ids=str,
 )
-def test_each_parameter_means_what_it_does_in_opencv(solve, changed):
-    if not hasattr(cv2, "optflow"):
-        pytest.skip("needs OpenCV's contrib modules")
-    frames = scene((51, 67), [(0, 0), (0.5, 0)])
-    frames[:, 15:35, 20:45] = scene((20, 25), [(0, 0), (-2.5, 1.5)], seed=1)
-    parameters = Parameters(**changed)
-    expected = opencv(frames, parameters)
-    error = distance(solve(frames, parameters), expected).mean()
-    assert error < 0.05
-    if changed:
-        assert error < distance(opencv(frames, Parameters()), expected).mean()
+def test_each_parameter_has_the_effect_that_it_has_in_opencv(solve, two_motions, changed):
+    # Few iterations, because over many the algorithm amplifies rounding errors.
+    parameters = Parameters(**BRIEF | changed)
+    expected = opencv(two_motions, parameters)
+    effect = distance(opencv(two_motions, Parameters(**BRIEF)), expected).mean()
+    assert distance(solve(two_motions, parameters), expected).mean() < effect / 4
 
 
 @given(st.integers(3, 40), st.integers(3, 40), st.sampled_from([1, 3, 5]))

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from videos import B_FRAMES, NO_B_FRAMES, encode, flat, numbered, numbers, opened, restamp
 
 from slrkit.errors import ClipError
 from slrkit.video import probe
+from videos import B_FRAMES, NO_B_FRAMES, encode, flat, numbered, numbers, opened, restamp
 
 NOISE = np.random.default_rng(0).integers(0, 256, (30, 48, 64, 3), np.uint8)
 

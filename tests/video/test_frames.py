@@ -5,10 +5,10 @@ import weakref
 
 import numpy as np
 import pytest
-from videos import B_FRAMES, encode, numbered, numbers, opened
 
 from slrkit.errors import SetupError
 from slrkit.video import Video, VideoOptions, frames
+from videos import B_FRAMES, encode, numbered, numbers, opened
 
 
 @pytest.fixture

@@ -3,10 +3,10 @@ from fractions import Fraction
 import av
 import numpy as np
 import pytest
-from videos import encode, flat, opened
 
 from slrkit.errors import ClipError
 from slrkit.video import Video, probe, write_video
+from videos import encode, flat, opened
 
 CORNERS = np.uint8([[[255, 0, 0], [0, 255, 0]], [[0, 0, 255], [255, 255, 255]]])
 CARD = CORNERS.repeat(24, axis=0).repeat(32, axis=1)

@@ -1,12 +1,16 @@
+import re
+from fractions import Fraction
+
+import av
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from videos import B_FRAMES, NO_B_FRAMES, OPEN_GOP, encode, numbered, numbers, opened, restamp
 
 from slrkit.errors import ClipError
 from slrkit.video import Video, VideoOptions, probe
 from slrkit.video.timing import Timing, repair_clock
+from videos import B_FRAMES, NO_B_FRAMES, OPEN_GOP, encode, numbered, numbers, opened, restamp
 
 FORMATS = {
     "b_frames.mp4": {"options": B_FRAMES},
@@ -68,6 +72,26 @@ def test_frames_hidden_by_an_edit_list_are_not_shown(tmp_path, reader):
     assert (probe(path).frames, probe(path).truncated) == (36, False)
     assert numbers(opened(path, reader=reader)) == list(range(14, 50))
     assert numbers(opened(path, reader=reader, start_s=1, end_s=1.08)) == [39, 40]
+
+
+def test_b_frames_packed_as_by_divx_keep_their_order(tmp_path):
+    source = encode(tmp_path / "a.avi", numbered(40), codec="mpeg4", options={"bf": "1"})
+    path, start = tmp_path / "packed.avi", b"\0\0\1\xb6"
+    with av.open(str(source)) as old, av.open(str(path), "w") as new:
+        stream = new.add_stream_from_template(old.streams.video[0])
+        chunks = []
+        for data, is_key in ((bytes(p), p.is_keyframe) for p in old.demux(video=0) if p.size):
+            if data.startswith(start) and data[4] >> 6 == 2:  # a B-frame joins the packet before
+                chunks[-1][0] += data
+                data = start + b"\x50\x4f"
+            chunks.append([re.sub(rb"Lavc[\d.]+", b"DivX503b1393p", data), is_key])
+        for number, (data, is_key) in enumerate(chunks):
+            packet = av.Packet(data)
+            packet.stream, packet.time_base, packet.is_keyframe = stream, Fraction(1, 25), is_key
+            packet.pts = packet.dts = number
+            new.mux(packet)
+    assert numbers(opened(path)) == list(range(40))
+    assert numbers(opened(path, start_s=1, end_s=1.2)) == list(range(25, 30))
 
 
 def test_joined_recordings_play_one_after_the_other(tmp_path):

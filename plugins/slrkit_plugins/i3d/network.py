@@ -140,6 +140,15 @@ class InceptionI3D(nn.Sequential):
                 channels = block.width
         self.add_module("logits", Head(channels, num_classes, dropout))
 
+    def start_from_scratch(self) -> None:
+        """Set batch norm up for training without pretrained weights."""
+        for layer in self.modules():
+            if isinstance(layer, nn.BatchNorm3d):
+                # The checkpoints' 0.01 suits statistics that start out right. New ones would lag.
+                layer.momentum = 0.1
+                # With most ReLUs open, this deep stack without shortcuts starts out nearly linear.
+                nn.init.ones_(layer.bias)
+
 
 def _fold_cells(x: Tensor) -> Tensor:
     """(B, C, 2T, 2H, 2W) to (B, 8C, T, H, W), channels last in memory."""

@@ -127,10 +127,7 @@ class I3DStream(Stream):
         elif self._pretrained:
             load_checkpoint(network.i3d, kinetics_file(flow=self.input == "flow"), with_head=False)
         else:
-            # The checkpoints' 0.01 suits statistics that start out right. New ones would lag.
-            for layer in network.modules():
-                if isinstance(layer, nn.BatchNorm3d):
-                    layer.momentum = 0.1
+            network.i3d.start_from_scratch()
 
     def loss(self, output: Tensor, labels: Tensor) -> Tensor:
         if self.objective == "cross_entropy":

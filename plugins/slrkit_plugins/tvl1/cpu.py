@@ -17,8 +17,9 @@ from slrkit_plugins.tvl1.cpu_kernels import BORDER, LEFT, TOP, U, V
 from slrkit_plugins.tvl1.parameters import Parameters
 from slrkit_plugins.tvl1.simd import LANES
 
-# A pixel is sampled again once its flow has moved this far. OpenCV 4 rounds its warp to this.
-_REWARP_PX = 1 / 32
+# The brightness error is as good as linear over this distance, so until a pixel's flow has moved
+# further, later warps keep its linearisation.
+_REWARP_PX = 1 / 8
 _MEDIANS = {3: kernels.median_of_9, 5: kernels.median_of_25}
 
 
@@ -30,9 +31,11 @@ def flows(frames: Iterator[np.ndarray], parameters: Parameters) -> Iterator[np.n
         if not hasattr(own, "levels"):
             sizes = schedule.level_sizes(pair[0].shape, parameters)
             own.levels = [Level(size, parameters) for size in sizes]
-        return cv2.merge(schedule.solve(own.levels, np.array(pair, np.float32), parameters))
+        field = cv2.merge(schedule.solve(own.levels, np.array(pair, np.float32), parameters))
+        field *= _unit_px(parameters)
+        return field
 
-    threads = numba.config.NUMBA_NUM_THREADS
+    threads = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
     if threads == 1:
         yield from map(between, pairwise(frames))
         return
@@ -47,13 +50,13 @@ def flows(frames: Iterator[np.ndarray], parameters: Parameters) -> Iterator[np.n
 
 
 class Level:
-    """A `schedule.Level` for one pair. Its flow is two (H, W) arrays."""
+    """A `schedule.Level` for one pair. Its flow is two (H, W) arrays, in the kernels' unit."""
 
     def __init__(self, size: schedule.Size, parameters: Parameters) -> None:
         height, width = size
         self._parameters = parameters
         self._width = width
-        self._unit_px = parameters.theta / parameters.tau
+        self._unit_px = _unit_px(parameters)
         self._reach = parameters.data_weight / self._unit_px
         self._tolerance = schedule.tolerance(size, parameters) / self._unit_px**2
         self._slack = 0.0
@@ -80,12 +83,12 @@ class Level:
         self._pixels[kernels.FIRST] = first
         kernels.differentiate(second, self._samples)
         self._planes[kernels.UX : kernels.VY + 1] = 0
-        gain = 1 / (self._parameters.scale_step * self._unit_px)
-        for plane in U, V:
-            if coarser_flow is None:
-                self._planes[plane] = 0
-            else:
-                self._pixels[plane] = cv2.resize(coarser_flow[plane] * gain, first.shape[::-1])
+        if coarser_flow is None:
+            self._planes[: V + 1] = 0
+        else:
+            for plane in U, V:
+                cv2.resize(coarser_flow[plane], first.shape[::-1], dst=self._pixels[plane])
+            self._planes[: V + 1] *= 1 / self._parameters.scale_step
         self._slack = -1.0
 
     def warp(self) -> None:
@@ -104,8 +107,12 @@ class Level:
         constants = parameters.tau, self._reach, self._tolerance, parameters.inner_iterations
         return kernels.iterate(self._planes, self._inside, *constants)
 
-    def flow(self) -> list[np.ndarray]:
-        return [self._pixels[plane] * self._unit_px for plane in (U, V)]
+    def flow(self) -> tuple[np.ndarray, np.ndarray]:
+        return self._pixels[U], self._pixels[V]
+
+
+def _unit_px(parameters: Parameters) -> float:
+    return parameters.theta / parameters.tau
 
 
 def _round_up(count: int, multiple: int) -> int:

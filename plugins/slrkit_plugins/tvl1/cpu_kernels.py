@@ -6,6 +6,7 @@ is 1 for the columns that hold pixels. Flow is held in units of theta / tau pixe
 the dual update without constants.
 """
 
+from functools import partial
 from typing import Any
 
 import numba
@@ -17,7 +18,7 @@ from slrkit_plugins.tvl1.simd import LANES, load, store
 
 PLANES = 13
 U, V = 0, 1  # The flow.
-UX, UY, VX, VY = 2, 3, 4, 5  # The dual field of each of its components.
+UX, UY, VX, VY = 2, 3, 4, 5  # The dual field of each of its components, negated.
 GX, GY, ERROR = 6, 7, 8  # The linearised brightness error is ERROR + GX * U + GY * V.
 INVERSE = 9  # 1 / (tau * (GX² + GY²))
 WARPED_U, WARPED_V = 10, 11  # The flow at which it was linearised.
@@ -27,9 +28,10 @@ TOP, LEFT = 1, LANES
 BORDER = 4
 """The zeros around the later image: a whole bicubic window."""
 
-_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
-_kernel = numba.njit(cache=True, nogil=True, **_OPTIONS)
-_inline = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+# Without the runtime (`_nrt`), passing arrays around costs no reference counting.
+_jit: Any = partial(numba.njit, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)
+_kernel = _jit(cache=True, nogil=True)
+_inline = _jit(forceinline=True, no_cpython_wrapper=True)
 
 
 @_kernel
@@ -216,22 +218,24 @@ def median_of_25(codes: np.ndarray, medians: np.ndarray) -> None:
 @_inline
 def _divergence(planes: np.ndarray, dual: int, y: int, x: int) -> Any:
     across = load(planes, (dual, y, x)) - load(planes, (dual, y, x - 1))
-    return across + (load(planes, (dual + 1, y, x)) - load(planes, (dual + 1, y - 1, x)))
+    return across + load(planes, (dual + 1, y, x)) - load(planes, (dual + 1, y - 1, x))
 
 
 @_inline
 def _ascend(planes: np.ndarray, y: int, below: int, x: int, has_right: Any) -> None:
     """Update one vector of the dual field."""
     u, v = load(planes, (U, y, x)), load(planes, (V, y, x))
-    ux, uy = (load(planes, (U, y, x + 1)) - u) * has_right, load(planes, (U, below, x)) - u
-    vx, vy = (load(planes, (V, y, x + 1)) - v) * has_right, load(planes, (V, below, x)) - v
-    # 1 / (1 + n) as 1 - 1 / (1 + 1 / n), so that the error of the estimates vanishes with n.
-    a = 1 - simd.rough_reciprocal(1 + simd.rough_reciprocal_root(ux * ux + uy * uy))
-    b = 1 - simd.rough_reciprocal(1 + simd.rough_reciprocal_root(vx * vx + vy * vy))
-    store(planes, (UX, y, x), (load(planes, (UX, y, x)) + ux) * a)
-    store(planes, (UY, y, x), (load(planes, (UY, y, x)) + uy) * a)
-    store(planes, (VX, y, x), (load(planes, (VX, y, x)) + vx) * b)
-    store(planes, (VY, y, x), (load(planes, (VY, y, x)) + vy) * b)
+    ux, uy = (u - load(planes, (U, y, x + 1))) * has_right, u - load(planes, (U, below, x))
+    vx, vy = (v - load(planes, (V, y, x + 1))) * has_right, v - load(planes, (V, below, x))
+    # Dividing by 1 + n takes off the share 1 / (1 + 1 / n), whose rough error vanishes with n.
+    u_share = simd.rough_reciprocal(1 + simd.rough_reciprocal_root(ux * ux + uy * uy))
+    v_share = simd.rough_reciprocal(1 + simd.rough_reciprocal_root(vx * vx + vy * vy))
+    ux, uy = ux + load(planes, (UX, y, x)), uy + load(planes, (UY, y, x))
+    vx, vy = vx + load(planes, (VX, y, x)), vy + load(planes, (VY, y, x))
+    store(planes, (UX, y, x), ux - ux * u_share)
+    store(planes, (UY, y, x), uy - uy * u_share)
+    store(planes, (VX, y, x), vx - vx * v_share)
+    store(planes, (VY, y, x), vy - vy * v_share)
 
 
 @_kernel
@@ -244,7 +248,7 @@ def iterate(
     """
     _, rows, columns = planes.shape
     last = columns - LANES
-    for n in range(most):
+    for _ in range(most):
         # Sums that start above zero stay clear of denormal numbers, which are slow.
         change_u = change_v = simd.spread(1e-30)
         for y in range(TOP, rows + 1):
@@ -253,10 +257,10 @@ def iterate(
                 gx, gy = load(planes, (GX, y, x)), load(planes, (GY, y, x))
                 error = load(planes, (ERROR, y, x)) + gx * u + gy * v
                 pull = min(max(error * load(planes, (INVERSE, y, x)), -reach), reach)
-                du = _divergence(planes, UX, y, x) - pull * gx
-                dv = _divergence(planes, VX, y, x) - pull * gy
-                store(planes, (U, y, x), u + tau * du)
-                store(planes, (V, y, x), v + tau * dv)
+                du = _divergence(planes, UX, y, x) + pull * gx
+                dv = _divergence(planes, VX, y, x) + pull * gy
+                store(planes, (U, y, x), u - tau * du)
+                store(planes, (V, y, x), v - tau * dv)
                 change_u, change_v = change_u + du * du, change_v + dv * dv
             if y > TOP:
                 below = min(y, rows - 1)
@@ -264,5 +268,5 @@ def iterate(
                     _ascend(planes, y - 1, below, x, 1)
                 _ascend(planes, y - 1, below, last, load(inside, (last + 1,)))
         if simd.total(change_u + change_v) * tau * tau <= tolerance:
-            return n + 1
-    return 0
+            return True
+    return False

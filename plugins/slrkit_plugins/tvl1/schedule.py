@@ -20,8 +20,8 @@ _SMALLEST_SIDE_PX = 16
 class Level(Protocol):
     """One device's kernels and memory for one pyramid level, reused from call to call.
 
-    Images are a sequence of (H, W) float32, in 0..255, and flow is in this level's pixels. Both
-    are arrays of the device's own kind.
+    Images are a sequence of (H, W) float32 arrays of the device's own kind, in 0..255. The form
+    of the flow is up to the device.
     """
 
     def shrink(self, finer_images: Any) -> Any:

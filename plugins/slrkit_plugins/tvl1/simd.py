@@ -12,9 +12,9 @@ from functools import partial
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from slrkit_plugins.tvl1 import networks
 
@@ -22,6 +22,8 @@ LANES = 8
 """The float32 values in a vector. It holds twice as many uint16 values."""
 
 _INDEX = ir.IntType(32)
+# numba's annotations count the typing context among an intrinsic's arguments.
+_intrinsic: Any = extending.intrinsic
 
 
 class _Vector(types.Type):
@@ -117,7 +119,7 @@ def _unary(portable: Callable[..., Any], avx: str | None = None) -> Any:
             return _call(avx, builder, *values)
         return portable(builder, *values)
 
-    return intrinsic(lambda _, vector: (_FLOATS(vector), emit))
+    return _intrinsic(lambda _, vector: (_FLOATS(vector), emit))
 
 
 def _reduction(combine: Callable[..., Any]) -> Any:
@@ -129,7 +131,7 @@ def _reduction(combine: Callable[..., Any]) -> Any:
             vector = combine(builder, *(_shuffle(builder, vector, half) for half in halves))
         return builder.extract_element(vector, _INDEX(0))
 
-    return intrinsic(lambda _, vector: (vector.element(vector), emit))
+    return _intrinsic(lambda _, vector: (vector.element(vector), emit))
 
 
 floor = _unary(partial(_call, "llvm.floor.v8f32"))
@@ -140,7 +142,7 @@ rough_reciprocal_root = _unary(_reciprocal_root, avx="llvm.x86.avx.rsqrt.ps.256"
 total, largest = _reduction(ir.IRBuilder.fadd), _reduction(partial(_pick, ">"))
 
 
-@intrinsic
+@_intrinsic
 def spread(_: Any, number: Any) -> Any:
     """Copy a number to every lane of a float vector."""
 
@@ -150,19 +152,19 @@ def spread(_: Any, number: Any) -> Any:
     return _FLOATS(number), emit
 
 
-@intrinsic
+@_intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
     """Read the vector that starts at `array[index]`."""
     return _Vector(array.dtype, LANES * 32 // array.dtype.bitwidth)(array, index), _read
 
 
-@intrinsic
+@_intrinsic
 def load_four(_: Any, array: Any, index: Any) -> Any:
     """Read the four values that start at `array[index]`."""
     return _Vector(array.dtype, 4)(array, index), _read
 
 
-@intrinsic
+@_intrinsic
 def load_channels(_: Any, array: Any, index: Any) -> Any:
     """Read LANES groups of four floats from `array[index]` on, as a tuple of four vectors."""
     result = types.UniTuple(_FLOATS, 4)
@@ -175,7 +177,7 @@ def load_channels(_: Any, array: Any, index: Any) -> Any:
     return result(array, index), emit
 
 
-@intrinsic
+@_intrinsic
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     """Write a vector from `array[index]` on. Floats are truncated to suit an integer array."""
 
@@ -189,7 +191,7 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     return types.void(array, index, vector), emit
 
 
-@intrinsic
+@_intrinsic
 def load_as_floats(_: Any, array: Any, index: Any) -> Any:
     """Read the LANES integers that start at `array[index]`."""
 
@@ -200,7 +202,7 @@ def load_as_floats(_: Any, array: Any, index: Any) -> Any:
     return _FLOATS(array, index), emit
 
 
-@intrinsic
+@_intrinsic
 def sort(_: Any, vectors: Any) -> Any:
     """Sort a tuple of vectors, lane by lane."""
 
@@ -211,7 +213,7 @@ def sort(_: Any, vectors: Any) -> Any:
     return vectors(vectors), emit
 
 
-@intrinsic
+@_intrinsic
 def merge(_: Any, first: Any, second: Any) -> Any:
     """Merge two sorted tuples of vectors. Ranks that go unused cost nothing."""
     result = types.UniTuple(first.dtype, len(first) + len(second))
