@@ -14,6 +14,7 @@ from slrkit import progress
 from slrkit.clips import Clip
 from slrkit.devices import pick_device
 from slrkit.errors import ClipError, InputError, RecipeError
+from slrkit.evaluation.calibration import tempered
 from slrkit.evaluation.metrics import ranking
 from slrkit.extraction.plan import Plan
 from slrkit.extraction.workers import Workers
@@ -70,6 +71,7 @@ class Model:
         folder = find_model(Path(path).expanduser())
         manifest = read_manifest(folder)
         self.glosses, self.caveat = manifest.glosses, manifest.caveat
+        self._temperature = manifest.temperature
         try:
             self.recipe = Recipe.from_document(manifest.recipe)
         except RecipeError as error:
@@ -121,13 +123,13 @@ class Model:
         return [answers[place] for place in range(len(clips))]
 
     def probabilities(self, features: Mapping[str, Feature]) -> np.ndarray:
-        """Return the (K,) fused probabilities of one clip's features."""
+        """Return the (K,) fused and calibrated probabilities of one clip's features."""
         probs = {}
         for name, part in self.recipe.streams.items():
             stream = part.component
             prepared = stream.prepare({read: features[read] for read in stream.inputs()})
             probs[name] = score_views(self.networks[name], [stream.test_view(prepared)])
-        return self.recipe.fusion.component.fuse(probs)[0]
+        return tempered(self.recipe.fusion.component.fuse(probs)[0], self._temperature)
 
     def _answer(
         self, video: str, features: Mapping[str, Feature] | ClipError, top: int

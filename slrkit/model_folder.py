@@ -29,6 +29,8 @@ class Manifest(Options):
     recipe: dict[str, Any]
     """Resolved, with the keypoint source and the fitted fusion."""
     views: dict[str, ViewSpec]
+    temperature: float = Field(gt=0)
+    """Calibrates the fused scores. It was fitted on the validation clips."""
     versions: dict[str, str]
     """Of the plug-ins that made it."""
     caveat: str = ""

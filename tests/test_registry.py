@@ -51,7 +51,8 @@ def test_a_plugin_that_fails_to_import_is_named_and_the_others_work(tmp_path, mo
 
 
 @pytest.mark.parametrize("command", ["--help", "plugins", "recipes"])
-def test_listing_commands_import_no_heavy_library(command):
+def test_listing_commands_import_no_heavy_library(command, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)  # It may lead to the toy plug-in.
     code = (
         "import sys; from slrkit.cli import main; "
         f"main([{command!r}], standalone_mode=False); "

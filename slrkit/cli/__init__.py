@@ -1,15 +1,16 @@
-"""The `slrkit` command. Each subcommand parses its arguments, calls the library and prints."""
+"""The `slrkit` command. Each module's `command` parses arguments, calls the library and prints."""
 
 import errno
 import io
 import logging
+import pkgutil
 import sys
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 import click
 
-from slrkit.cli import cache, check, extract, listings, predict, run
 from slrkit.errors import InputError, SlrkitError
 
 _PATH_FAULTS = (
@@ -79,8 +80,6 @@ def main(context: click.Context) -> None:
         context.call_on_close(partial(logger.removeHandler, handler))
 
 
-for _command in (
-    *(run.command, check.command, extract.command, predict.command),
-    *(listings.plugins, listings.recipes, cache.command),
-):
-    main.add_command(_command)
+for _module in pkgutil.iter_modules(__path__, f"{__name__}."):
+    if _command := getattr(import_module(_module.name), "command", None):
+        main.add_command(_command)

@@ -2,12 +2,14 @@
 
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from multiprocessing import resource_tracker
 from typing import Any, TypeVar
 
 import loky
@@ -119,7 +121,8 @@ class _Worker:
                 env=dict.fromkeys(_THREAD_VARIABLES, str(self._threads)),
             )
         self.group, self._started, self._length_s = group, time.monotonic(), None
-        self.future = self._executor.submit(_attempt_all, function, [job for _, job in group])
+        with _ctrl_c_held():
+            self.future = self._executor.submit(_attempt_all, function, [job for _, job in group])
 
     def collect(self, timeout_s: float) -> list[tuple[int, Any]]:
         """Return the group's outcomes, or none while it is still at work."""
@@ -156,6 +159,20 @@ class _Worker:
 
 def _attempt_all(function: Callable, jobs: list[tuple[Any, ...]]) -> list[Any]:
     return [_attempt(function, job) for job in jobs]
+
+
+@contextmanager
+def _ctrl_c_held() -> Iterator[None]:
+    """Hold Ctrl-C back, so that a process started in the block is deaf to it from the outset."""
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # Its first start would lift the hold.
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _follow_parent(parent_pid: int) -> None:

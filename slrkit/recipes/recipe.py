@@ -36,6 +36,8 @@ class Header(Options):
     """The preset that has been applied."""
     seed: int = Field(0, ge=0, lt=2**32)
     train_on: Literal["train", "train+val"] = "train"
+    unsure_below: float = Field(0.5, ge=0, le=1)
+    """The model flags an answer as unsure if its best calibrated score is below this."""
     data: DataOptions = DataOptions()
     video: VideoOptions = VideoOptions()
     published: dict[str, float] = {}

@@ -17,6 +17,7 @@ from slrkit.data.summary import fingerprint
 from slrkit.devices import pick_device
 from slrkit.digests import digest
 from slrkit.errors import InputError
+from slrkit.evaluation.calibration import tempered
 from slrkit.extraction.plan import Plan
 from slrkit.extraction.sources import check_landmarks, with_keypoint_source
 from slrkit.extraction.store import FeatureStore
@@ -186,7 +187,8 @@ class _Job:
         if not splits:
             clip, cause = next(iter(sorted(failures.items())))
             raise InputError(f"every validation and test clip failed. {clip}: {cause}.")
-        fused = {name: fusion.fuse(split.streams) for name, split in splits.items()}
+        temperature = joined["val"].temperature(fusion)
+        fused = {name: tempered(fusion.fuse(s.streams), temperature) for name, s in splits.items()}
         measured = {name: split.metrics(fused[name], dataset) for name, split in splits.items()}
         metrics = self._metrics(measured, failures)
         fitted = replace(self.recipe, fusion=replace(self.recipe.fusion, component=fusion))
@@ -194,6 +196,7 @@ class _Job:
             glosses=dataset.glosses,
             recipe=fitted.to_document(),
             views={name: job.trained.view for name, job in self.streams.items()},
+            temperature=temperature,
             versions=metrics["versions"],
             caveat=self.caveat,
         )

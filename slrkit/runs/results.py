@@ -9,6 +9,7 @@ import numpy as np
 
 from slrkit.clips import SPLITS, Clip, Dataset, Split
 from slrkit.data.summary import coverage, fingerprint
+from slrkit.evaluation.calibration import calibration_error, fit_temperature
 from slrkit.evaluation.metrics import accuracy
 from slrkit.evaluation.scores import Scores
 from slrkit.interfaces.fusion import Fusion
@@ -41,6 +42,11 @@ class SplitScores:
         known = self.labels >= 0
         return fusion.fit({name: p[known] for name, p in self.streams.items()}, self.labels[known])
 
+    def temperature(self, fusion: Fusion) -> float:
+        """Fit the temperature that calibrates the fused scores."""
+        known = self.labels >= 0
+        return fit_temperature(fusion.fuse(self.streams)[known], self.labels[known])
+
     def metrics(self, fused: np.ndarray, dataset: Dataset) -> dict[str, Any]:
         """Return this split's entry in `metrics.json`."""
         present, listed = coverage(dataset)[self.split]
@@ -50,6 +56,7 @@ class SplitScores:
             "failed": present - len(self.clips),
             "listed": listed,
             "fused": accuracy(fused, self.labels),
+            "calibration_error": calibration_error(fused, self.labels),
             "streams": {name: accuracy(p, self.labels) for name, p in self.streams.items()},
         }
         if trained_on:

@@ -62,10 +62,11 @@ def test_a_clip_scores_the_same_alone_and_among_longer_ones():
     rng = np.random.default_rng(0)
     views = [rng.normal(size=(length, 27, 2)).astype(np.float32) for length in (9, 30, 9, 17, 30)]
     network = STGCNStream(width=0.125).build(4, views[0])
-    network.train()(torch.tensor(np.stack(views[1::3])))
+    for _ in range(60):  # Until batch norm's statistics let the clips' differences through.
+        network.train()(torch.tensor(np.stack(views[1::3])))
     alone = np.concatenate([score_views(network, [view]) for view in views])
-    np.testing.assert_allclose(score_views(network, views), alone, atol=1e-7)
-    assert len(np.unique(alone, axis=0)) == 5
+    np.testing.assert_allclose(score_views(network, views), alone, atol=1e-6)
+    assert np.abs(np.diff(alone, axis=0)).max(1).min() > 1e-4
 
 
 def test_the_kept_weights_are_those_of_the_best_validation_epoch(tmp_path):

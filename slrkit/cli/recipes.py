@@ -1,32 +1,14 @@
-"""`slrkit plugins` and `slrkit recipes`."""
-
-from typing import get_args
+"""`slrkit recipes`."""
 
 import click
 
 from slrkit.cli import shared
 from slrkit.errors import RecipeError
-from slrkit.hooks import Kind
 
 
-@click.command()
-def plugins() -> None:
-    """List the installed extractors, streams, fusions and readers."""
-    from slrkit.registry import installed
-
-    rows = [
-        ("" if place else kind, offer.name, offer.summary)
-        for kind in get_args(Kind)
-        for place, offer in enumerate(installed().offers(kind))
-    ]
-    shared.print_table(("Kind", "Name", "Summary"), rows, text_columns=3)
-    for fault in installed().faults:
-        click.echo(fault, err=True)
-
-
-@click.command()
+@click.command("recipes")
 @click.argument("name", required=False)
-def recipes(name: str | None) -> None:
+def command(name: str | None) -> None:
     """List the installed recipes, or print one to start your own from."""
     from slrkit.recipes.files import find_recipe, read_document
     from slrkit.registry import installed

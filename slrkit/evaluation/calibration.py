@@ -1,0 +1,37 @@
+"""Temperature scaling: makes a score of 0.8 right about 80% of the time, and keeps the ranking."""
+
+import numpy as np
+
+_TEMPERATURES = np.geomspace(1 / 16, 16, 161)
+_BINS = 10
+
+
+def tempered(probs: np.ndarray, temperature: float) -> np.ndarray:
+    """Raise (..., K) probabilities to the power 1 / temperature, and make them sum to 1 again."""
+    logs = np.log(np.maximum(probs, 1e-30, dtype=np.float64)) / temperature
+    powers = np.exp(logs - logs.max(-1, keepdims=True))
+    return (powers / powers.sum(-1, keepdims=True)).astype(np.float32)
+
+
+def fit_temperature(probs: np.ndarray, labels: np.ndarray) -> float:
+    """Find the temperature at which the best gloss's score best predicts that it is right.
+
+    As in Platt's scaling, one right and one wrong answer are added to what was seen, so that a few
+    clips that are all right don't make the model certain. Without clips the temperature is 1.
+    """
+    if not len(labels):
+        return 1.0
+    right = ((probs.argmax(1) == labels) * len(labels) + 1) / (len(labels) + 2)
+
+    def log_loss(temperature: float) -> float:
+        best = tempered(probs, temperature).max(1).clip(1e-6, 1 - 1e-6)
+        return float(-(right * np.log(best) + (1 - right) * np.log1p(-best)).sum())
+
+    return float(min(_TEMPERATURES, key=log_loss))
+
+
+def calibration_error(probs: np.ndarray, labels: np.ndarray) -> float:
+    """Return the expected calibration error of the best gloss, over ten equal ranges of score."""
+    best = probs.max(1)
+    bins = np.minimum(best * _BINS, _BINS - 1).astype(int)
+    return float(np.abs(np.bincount(bins, best - (probs.argmax(1) == labels))).sum() / len(best))
