@@ -1,7 +1,8 @@
 """Progress on standard error: a bar on a terminal, occasional lines in a log."""
 
+import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -9,9 +10,11 @@ from rich import filesize
 from rich import progress as bars
 from rich.console import Console
 
+logger = logging.getLogger(__name__)
 console = Console(stderr=True, markup=False, highlight=False, emoji=False)
 _shown = ContextVar("progress_shown", default=False)
 _LINE_INTERVAL_S = 30
+_LISTED_LINES = 10
 
 
 @contextmanager
@@ -35,6 +38,14 @@ def task(title: str, total: int, *, done: int = 0) -> Iterator[Callable[..., Non
             yield lambda status="": bar.update(row, advance=1, status=status)
     else:
         yield _Lines(title, total, done).advance
+
+
+def warn_of(lines: Sequence[str], where_else: str = "") -> None:
+    """Log the first few lines as warnings, and count the rest."""
+    for line in lines[:_LISTED_LINES]:
+        logger.warning("%s", line)
+    if (rest := len(lines) - _LISTED_LINES) > 0:
+        logger.warning("%d more like these%s.", rest, f"; {where_else}" if where_else else "")
 
 
 def duration(seconds: float) -> str:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-_TEMPERATURES = np.geomspace(1 / 16, 16, 161)
+_TEMPERATURES = np.geomspace(1 / 16, 256, 193)
 _BINS = 10
 
 

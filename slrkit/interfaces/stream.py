@@ -17,6 +17,8 @@ from slrkit.interfaces.component import Consumer
 if TYPE_CHECKING:
     from torch import Tensor, nn, optim
 
+Precision = Literal["auto", "float32"]
+
 
 @dataclass(frozen=True)
 class Optimisation:
@@ -53,6 +55,8 @@ class Stream(Consumer):
     weight_decay: float = Field(1e-2, ge=0)
     keep: Literal["best", "last"] = "best"
     """The epoch whose weights are kept: the best on the validation clips, or the last."""
+    precision: Precision = "float32"
+    """`auto` trains in bfloat16 on a GPU or CPU that has it."""
 
     def inputs(self) -> Mapping[str, type[Feature] | tuple[type[Feature], ...]]:
         return {self.feature: self.reads}
@@ -76,6 +80,10 @@ class Stream(Consumer):
     def test_view(self, prepared: Any) -> np.ndarray:
         """Return the network input for scoring. Its shape may differ between clips."""
         return prepared
+
+    def least_frames(self) -> int | None:
+        """If test views vary in length, their first axis, say how short one can be."""
+        return None
 
     @abstractmethod
     def build(self, num_glosses: int, example: np.ndarray) -> nn.Module:

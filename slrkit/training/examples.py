@@ -9,6 +9,7 @@ from slrkit import progress
 from slrkit.clips import Clip
 from slrkit.errors import ClipError
 from slrkit.extraction.store import FeatureStore
+from slrkit.features.keypoints import Keypoints
 from slrkit.interfaces.stream import Stream
 
 _MEMORY_BUDGET_BYTES = 1 << 30
@@ -21,6 +22,7 @@ class Examples:
         clips: Those that could be prepared.
         labels: (B,) each clip's gloss as a class index.
         failures: Why the other clips could not, by clip id.
+        layout: That of the first clip's keypoints, if the stream reads keypoints.
     """
 
     def __init__(
@@ -44,7 +46,9 @@ class Examples:
                 held_bytes += getattr(prepared, "nbytes", None) or store.size_bytes(clip, names)
                 if held_bytes <= _MEMORY_BUDGET_BYTES:
                     self._kept.append(prepared)
-        self.labels = labels_of(self.clips, glosses)
+        self.glosses, self.labels = glosses, labels_of(self.clips, glosses)
+        first = store.load(self.clips[0], names).get(stream.feature) if self.clips else None
+        self.layout = first.layout if isinstance(first, Keypoints) else None
 
     def __len__(self) -> int:
         return len(self.clips)

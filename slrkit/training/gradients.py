@@ -1,7 +1,6 @@
 """Works out one batch's gradients, by the fastest way that the device has."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 import torch
@@ -9,14 +8,9 @@ from accelerate import Accelerator
 from torch import Tensor, nn
 
 from slrkit.interfaces.stream import Stream
+from slrkit.networks.precision import mixed_precision
 
 _WARM_UP_PASSES = 2
-
-
-def mixed_precision(device: torch.device) -> AbstractContextManager:
-    """Compute in bfloat16 on a GPU that has it, and in float32 elsewhere."""
-    enabled = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.autocast("cuda", torch.bfloat16, enabled=enabled, cache_enabled=False)
 
 
 @dataclass(frozen=True)
@@ -70,7 +64,7 @@ class Gradients:
         return total
 
     def _loss(self, views: Tensor, labels: Tensor) -> Tensor:
-        with mixed_precision(self._device):
+        with mixed_precision(self._device, self._stream.precision):
             return self._stream.loss(self._forward(views), labels)
 
     def _replay(self, views: Tensor, labels: Tensor) -> Tensor:

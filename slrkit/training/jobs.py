@@ -21,8 +21,11 @@ from slrkit.recipes.parts import Part
 from slrkit.training.examples import Examples
 from slrkit.training.scoring import score_views
 from slrkit.training.trained import TrainedStream, restore_network
+from slrkit.training.warm_start import WarmStart
 
 logger = logging.getLogger(__name__)
+
+_SHARED_CODE = "training", "networks"
 
 
 @dataclass(frozen=True)
@@ -35,17 +38,24 @@ class StreamJob:
     store: FeatureStore
     seed: int
     device: str
+    start: WarmStart | None = None
 
     @property
     def key(self) -> str:
         """The cache key of its weights, given the clips that have failed so far."""
+        stream = self.part.component
         data = [
             [(self._features_key(clip), clip.gloss) for clip in clips] for clips in self._splits()
         ]
-        files = [content_digest(file) for file in self.part.component.files()]
-        loop = package_digest(Path(__file__).parent)
+        files = self.start.digest if self.start else list(map(content_digest, stream.files()))
+        loop = [package_digest(Path(__file__).parents[1] / name) for name in _SHARED_CODE]
         setting = self.seed, torch.device(self.device).type
         return digest(self.part.digest(), files, loop, setting, self.dataset.glosses, data)
+
+    @property
+    def origin(self) -> str:
+        """Names the weights that training starts from."""
+        return self.start.origin if self.start else self.part.component.origin()
 
     @property
     def is_cached(self) -> bool:
@@ -107,7 +117,7 @@ class StreamJob:
             raise InputError(f"{self.name}: fewer than two training clips can be used.{causes}")
         device = torch.device(self.device)
         trained = Trainer(
-            self.name, stream, train, val, len(glosses), self.seed, device, checkpoint
+            self.name, stream, train, val, len(glosses), self.seed, device, checkpoint, self.start
         ).fit()
         if history := trained.training.history:
             logger.info(

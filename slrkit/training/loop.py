@@ -17,13 +17,15 @@ from torch import nn
 from slrkit import progress
 from slrkit.errors import SlrkitError
 from slrkit.interfaces.stream import Optimisation, Stream
+from slrkit.networks.precision import mixed_precision
 from slrkit.training.batches import Batch, batches_per_epoch, training_batches
 from slrkit.training.examples import Examples
-from slrkit.training.gradients import Gradients, mixed_precision
+from slrkit.training.gradients import Gradients
 from slrkit.training.scoring import score_views
 from slrkit.training.sizing import clips_that_fit
 from slrkit.training.state import TrainingState
 from slrkit.training.trained import Epoch, TrainedStream, Training, ViewSpec, seeded
+from slrkit.training.warm_start import WarmStart
 
 logger = logging.getLogger(__name__)
 
@@ -44,6 +46,7 @@ class Trainer:
     seed: int
     device: torch.device
     checkpoint: Path
+    start: WarmStart | None = None
 
     def fit(self) -> TrainedStream:
         """Train to the last epoch, with batches in pieces if the device runs out of memory."""
@@ -62,9 +65,12 @@ class Trainer:
 
     def _fit(self, limit: int) -> TrainedStream:
         stream = self.stream
-        view = ViewSpec.of(stream.test_view(self.train[0]))
+        view = ViewSpec.of(stream.test_view(self.train[0]), self.train.layout)
         network = stream.build(self.num_glosses, view.example())
-        stream.initialise(network)
+        if self.start:
+            self.start.load(network, stream, view, self.train.glosses)
+        else:
+            stream.initialise(network)
         network.to(self.device)
         steps = batches_per_epoch(stream, len(self.train))
         optimisation = stream.optimisation(network, max(1, steps * stream.epochs))
@@ -110,7 +116,7 @@ class Trainer:
 
     def _gradients(self, network: nn.Module, limit: int) -> Gradients:
         view = self.stream.train_view(self.train[0], np.random.default_rng(0))
-        limit = min(limit, clips_that_fit(network, torch.tensor(view), self.device))
+        limit = min(limit, clips_that_fit(self.stream, network, torch.tensor(view), self.device))
         if limit < min(self.stream.batch_size, len(self.train)):
             logger.warning(
                 "%s: a batch of %d doesn't fit in memory, so its gradient is summed over "
@@ -127,7 +133,7 @@ class Trainer:
         scores = {}
         if len(self.val):
             views = (self.stream.test_view(self.val[place]) for place in range(len(self.val)))
-            with mixed_precision(self.device):
+            with mixed_precision(self.device, self.stream.precision):
                 probs = score_views(network, views)
             right = probs[np.arange(len(probs)), self.val.labels]
             scores["val_loss"] = float(-np.log(np.maximum(right, 1e-30)).mean())

@@ -13,7 +13,12 @@ _MAX_WAITING_BYTES = 1 << 28
 
 
 def score_views(network: nn.Module, views: Iterable[np.ndarray]) -> np.ndarray:
-    """Return (B, K) float32 probabilities, in the order of the views.
+    """Return (B, K) float32 probabilities, in the order of the views."""
+    return torch.from_numpy(run_views(network, views)).softmax(1).numpy()
+
+
+def run_views(network: nn.Module, views: Iterable[np.ndarray]) -> np.ndarray:
+    """Return the network's float32 outputs, in the order of the views.
 
     Only views of one shape share a batch. Nothing is padded, so neighbours don't change a score.
     """
@@ -27,7 +32,7 @@ def score_views(network: nn.Module, views: Iterable[np.ndarray]) -> np.ndarray:
         group = waiting.pop(shape)
         batch = np.stack(list(group.values()))
         places.extend(group)
-        results.append(network(torch.from_numpy(batch).to(device)).float().softmax(1))
+        results.append(network(torch.from_numpy(batch).to(device)).float())
         return batch.nbytes
 
     network.eval()

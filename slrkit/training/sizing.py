@@ -8,14 +8,14 @@ import torch
 from torch import Tensor, nn
 
 from slrkit.interfaces.stream import Stream
-from slrkit.training.gradients import mixed_precision
+from slrkit.networks.precision import mixed_precision
 
 # The share of memory that activations may take. Their gradients and the weights need the rest.
 _ACTIVATION_SHARE = 0.45
 _SMALL_VIEW_VALUES = 1 << 20
 
 
-def clips_that_fit(network: nn.Module, view: Tensor, device: torch.device) -> int:
+def clips_that_fit(stream: Stream, network: nn.Module, view: Tensor, device: torch.device) -> int:
     """Say how many training views fit in the device's memory at once.
 
     It goes by total memory, not by what is free, so that one machine always trains the same way.
@@ -29,7 +29,8 @@ def clips_that_fit(network: nn.Module, view: Tensor, device: torch.device) -> in
         return tensor.detach()
 
     trial = deepcopy(network).train()
-    with torch.autograd.graph.saved_tensors_hooks(note, lambda t: t), mixed_precision(device):
+    noting = torch.autograd.graph.saved_tensors_hooks(note, lambda tensor: tensor)
+    with noting, mixed_precision(device, stream.precision):
         trial(batch)
     weights = {parameter.untyped_storage().data_ptr() for parameter in trial.parameters()}
     clip_bytes = sum(size for place, size in held.items() if place not in weights) / len(batch)
@@ -44,15 +45,15 @@ def seconds_per_clip(
     stream: Stream, network: nn.Module, view: Tensor, device: torch.device
 ) -> float:
     """Time a plain forward and backward pass. It changes the network's running statistics."""
-    whole = device.type != "cpu" and stream.batch_size <= clips_that_fit(network, view, device)
-    batch = _trial_batch(view, min(stream.batch_size, 8))
-    batch = (view.expand(stream.batch_size, *view.shape).contiguous() if whole else batch).to(
-        device
-    )
+    size = stream.batch_size
+    if device.type != "cpu" and size <= clips_that_fit(stream, network, view, device):
+        batch = view.expand(size, *view.shape).contiguous().to(device)
+    else:
+        batch = _trial_batch(view, min(size, 32)).to(device)
     labels = torch.zeros(len(batch), dtype=torch.long, device=device)
     for _ in range(2):
         started = time.perf_counter()
-        with mixed_precision(device):
+        with mixed_precision(device, stream.precision):
             loss = stream.loss(network.train()(batch), labels)
         loss.backward()
         loss.item()

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from slrkit.features.layouts import Layout
 from slrkit.interfaces.component import Options
 from slrkit.interfaces.stream import Stream
 from slrkit.records import Arrays, Record
@@ -19,10 +20,13 @@ class ViewSpec(Options):
 
     shape: tuple[int, ...]
     dtype: str
+    layout: str = ""
+    """The names of the keypoints that it was made from, with spaces between."""
 
     @classmethod
-    def of(cls, view: np.ndarray) -> Self:
-        return cls(shape=view.shape, dtype=view.dtype.name)
+    def of(cls, view: np.ndarray, layout: Layout | None = None) -> Self:
+        points = " ".join(layout.points) if layout else ""
+        return cls(shape=view.shape, dtype=view.dtype.name, layout=points)
 
     def example(self) -> np.ndarray:
         return np.broadcast_to(np.zeros((), self.dtype), self.shape)

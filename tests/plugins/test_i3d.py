@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 
 from plain_networks import MIXED_WIDTHS, PlainI3D
 from slrkit import Flow, Frames, SetupError
+from slrkit.networks.precision import mixed_precision
 from slrkit.windows import random_window
 from slrkit_plugins.i3d import checkpoints, classifier
-from slrkit_plugins.i3d.network import InceptionI3D
+from slrkit_plugins.i3d.network import InceptionI3D, Unit
 from slrkit_plugins.i3d.stream import I3DStream, mirror
 
 SMALL = {"weights": "none", "width": 0.125, "size_px": 16, "frames": 9}
@@ -212,3 +213,15 @@ def test_a_window_never_jumps_in_time_and_keeps_all_of_a_short_clip(length, size
     assert set(np.diff(rows)) <= {0, 1}
     assert len(set(rows)) == min(length, size)
     assert 0 <= rows[0] <= rows[-1] < length
+
+
+@pytest.mark.parametrize("frames", range(1, 6))
+def test_bfloat16_gradients_are_near_float32s_for_few_frames(frames):
+    torch.manual_seed(0)
+    unit = Unit(8, 16, 3).to(memory_format=torch.channels_last_3d)
+    x, target = torch.randn(4, 8, frames, 3, 3), torch.randn(4, 16, frames, 3, 3)
+    gradients = []
+    for precision in ("float32", "auto"):
+        with mixed_precision(x.device, precision):
+            gradients += torch.autograd.grad((unit(x) * target).sum(), unit.conv3d.weight)
+    assert (gradients[0] - gradients[1]).norm() < 0.15 * gradients[0].norm()

@@ -47,7 +47,10 @@ def test_replayed_steps_equal_ordinary_ones(stream, shape):
     torch.manual_seed(0)
     replayed = stream.build(4, None).cuda()
     ordinary = copy.deepcopy(replayed)
-    sides = gradients_of(stream, replayed, 8), gradients_of(FingerTips(), ordinary, 8)
+    sides = (
+        gradients_of(stream, replayed, 8),
+        gradients_of(FingerTips(precision="auto"), ordinary, 8),
+    )
     for size in (8, 7, 8, 7):
         views, labels = torch.rand(size, *shape) * 255, torch.randint(4, (size,))
         torch.testing.assert_close(*(side(views, labels) for side in sides), atol=1e-2, rtol=1e-2)

@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import Self
 
 import numpy as np
-from pydantic import Field, NonNegativeFloat
+from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 import slrkit
+from slrkit.evaluation.calibration import fit_temperature, tempered
 
 _EM_ROUNDS = 500
 
@@ -19,14 +20,20 @@ class Mean(slrkit.Fusion):
 
 
 class Weighted(slrkit.Fusion):
-    """A weighted mean. Fitted weights make the validation clips' glosses most probable."""
+    """A weighted mean. Fitting first calibrates each stream, which flattens a useless one, and then
+    finds the weights that make the validation clips' glosses most probable.
+    """
 
     weights: dict[str, NonNegativeFloat] | None = None
     """A weight for each stream, by name; null fits them on the validation clips."""
+    temperatures: dict[str, PositiveFloat] = {}
+    """A stream's probabilities are raised to the power 1 / temperature. Fitted with the weights."""
     prior_clips: float = Field(1.0, ge=0)
     """Fitting credits each stream with this many clips, which pulls the weights towards equal."""
 
     def faults(self, streams: Sequence[str]) -> list[str]:
+        if unknown := self.temperatures.keys() - set(streams):
+            return [f"`temperatures` names {sorted(unknown)}, which are not streams."]
         if self.weights is None:
             return []
         if set(self.weights) != set(streams):
@@ -42,17 +49,23 @@ class Weighted(slrkit.Fusion):
             raise slrkit.InputError(
                 "fusion: `weighted` needs validation clips. Give `weights` or use `mean`."
             )
-        clips = np.arange(len(labels))
-        right = np.array([p[clips, labels] for p in probs.values()], float) + 1e-12  # (S, B)
+        temperatures = {name: fit_temperature(p, labels) for name, p in probs.items()}
+        calibrated = np.array(_calibrated(probs, temperatures), float)
+        right = calibrated[:, np.arange(len(labels)), labels] + 1e-12  # (S, B)
         weights = np.full(len(right), 1 / len(right))
         # Expectation-maximisation for the weights of a mixture. The likelihood is concave.
         for _ in range(_EM_ROUNDS):
             credit = weights * (right / (weights @ right)).sum(1) + self.prior_clips
             weights = credit / credit.sum()
-        return self.model_copy(update={"weights": dict(zip(probs, weights.tolist(), strict=True))})
+        named = dict(zip(probs, weights.tolist(), strict=True))
+        return self.model_copy(update={"weights": named, "temperatures": temperatures})
 
     def fuse(self, probs: Mapping[str, np.ndarray]) -> np.ndarray:
         if self.weights is None:
             raise slrkit.InputError("fusion: `weighted` must be given weights, or be fitted first.")
         weights = [self.weights[name] for name in probs]
-        return np.average(list(probs.values()), axis=0, weights=weights)
+        return np.average(_calibrated(probs, self.temperatures), axis=0, weights=weights)
+
+
+def _calibrated(probs: Mapping[str, np.ndarray], temperatures: Mapping[str, float]) -> list:
+    return [tempered(p, temperatures[n]) if n in temperatures else p for n, p in probs.items()]

@@ -6,12 +6,15 @@ import torch
 from torch import Tensor, nn
 
 from slrkit import Flow
+from slrkit.networks.precision import mixed_precision
 from slrkit_plugins.i3d.network import TIME_STRIDE, InceptionI3D
 
 _FLOW_BOUND_PX = 20
 # A long clip goes through in pieces. A step sees under 64 frames to each side, so with this much
 # context the pieces give exactly the steps of the whole.
 _PIECE_FRAMES, _CONTEXT_FRAMES = 256, 64
+# Such clips are scored one at a time, so bfloat16's rounding can't depend on their neighbours.
+_LARGE_VIEW_VALUES = 1 << 21
 
 
 class I3DClassifier(nn.Module):
@@ -19,6 +22,7 @@ class I3DClassifier(nn.Module):
 
     Args:
         steps_in_training: In training mode, give the (B, K, steps) logits before pooling.
+        precision: `auto` scores large clips in bfloat16 where the device has it.
     """
 
     levels: Tensor
@@ -30,16 +34,23 @@ class I3DClassifier(nn.Module):
         bgr: bool = False,
         pooling: Literal["mean", "max"] = "mean",
         steps_in_training: bool = False,
+        precision: str = "float32",
     ) -> None:
         super().__init__()
         self.i3d, self.bgr, self.pooling = i3d, bgr, pooling
         self.steps_in_training = steps_in_training
+        self.precision = precision
         levels = torch.from_numpy(Flow.LEVELS_PX / _FLOW_BOUND_PX).clamp(-1, 1)
         self.register_buffer("levels", levels, persistent=False)
 
     def forward(self, views: Tensor) -> Tensor:
-        whole = self.training or views.shape[1] <= _PIECE_FRAMES + 2 * _CONTEXT_FRAMES
-        steps = self._steps(views) if whole else self._steps_in_pieces(views)
+        if self.training or torch.compiler.is_exporting():
+            steps = self._steps(views)
+        else:
+            large = views[0].numel() >= _LARGE_VIEW_VALUES
+            whole = views.shape[1] <= _PIECE_FRAMES + 2 * _CONTEXT_FRAMES
+            with mixed_precision(views.device, self.precision if large else "float32"):
+                steps = self._steps(views) if whole else self._steps_in_pieces(views)
         if self.training and self.steps_in_training:
             return steps
         return steps.float().mean(2) if self.pooling == "mean" else steps.amax(2)

@@ -1,6 +1,7 @@
 """Inception-3D, with the tensor names and the padding of the public PyTorch checkpoints."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -30,23 +31,33 @@ _BODY: dict[str, Sequence] = {
 
 def same_padding(size: int, kernel: int, stride: int) -> tuple[int, int]:
     """Return TensorFlow's padding before and after an axis. An odd total favours the end."""
-    total = max(kernel - (size % stride or stride), 0)
+    total = kernel - 1 - (size - 1) % stride
     return total // 2, total - total // 2
 
 
 class Unit(nn.Module):
-    """Convolution, batch norm and ReLU, keeping the size."""
+    """Convolution, batch norm and ReLU, keeping the size. In testing the first two are one."""
 
     def __init__(self, inputs: int, outputs: int, kernel: int = 1) -> None:
         super().__init__()
         self.conv3d = nn.Conv3d(inputs, outputs, kernel, padding=kernel // 2, bias=False)
         self.bn = nn.BatchNorm3d(outputs, eps=1e-3, momentum=0.01)
 
-    def convolve(self, x: Tensor) -> Tensor:
-        return self.conv3d(x)
+    def convolve(self, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        reach = weight.shape[2] // 2
+        if self.training and reach and x.shape[2] == 2:
+            # In bfloat16, oneDNN gives wrong weight gradients if it pads two frames itself.
+            x = functional.pad(x, (0, 0, 0, 0, reach, reach))
+            return functional.conv3d(x, weight, bias, padding=(0, reach, reach))
+        return functional.conv3d(x, weight, bias, padding=reach)
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.bn(self.convolve(x)).relu_()
+        if self.training:
+            return self.bn(self.convolve(x, self.conv3d.weight, None)).relu_()
+        bn: Any = self.bn
+        gain = bn.weight * (bn.running_var + bn.eps).rsqrt()
+        weight = self.conv3d.weight * gain.view(-1, 1, 1, 1, 1)
+        return self.convolve(x, weight, bn.bias - bn.running_mean * gain).relu_()
 
 
 class Stem(Unit):
@@ -55,13 +66,13 @@ class Stem(Unit):
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__(inputs, outputs, 7)
 
-    def convolve(self, x: Tensor) -> Tensor:
+    def convolve(self, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         # Two or three channels fill little of a vector or matrix unit. Folding each 2×2×2 cell
         # into channels gives the same sums as a 4×4×4 convolution of stride 1.
         pads = [same_padding(size, 7, 2) for size in reversed(x.shape[2:])]
         x = functional.pad(x, [side for before, after in pads for side in (before, after + 1)])
-        weight = functional.pad(self.conv3d.weight, (0, 1) * 3)
-        return functional.conv3d(_fold_cells(x), _fold_cells(weight))
+        weight = functional.pad(weight, (0, 1) * 3)
+        return functional.conv3d(_fold_cells(x), _fold_cells(weight), bias)
 
 
 class MaxPool(nn.Module):
@@ -73,6 +84,10 @@ class MaxPool(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         axes = list(zip(x.shape[2:], self.kernel, self.stride, strict=True))
+        if torch.compiler.is_exporting():
+            # A pool's own padding can't follow the length of the clip.
+            padded = functional.pad(x, [n for axis in axes[::-1] for n in same_padding(*axis)])
+            return functional.max_pool3d(padded, self.kernel, self.stride)
         # A window that starts before a tiny axis and ends after it needs no more than the axis.
         before = [same_padding(*axis)[0] for axis in axes]
         kernel = [min(k, size + 2 * pad) for (size, k, _), pad in zip(axes, before, strict=True)]
@@ -106,8 +121,8 @@ class Head(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         x = x.mean((3, 4)).transpose(1, 2)  # (B, steps, D)
-        if x.shape[1] > 1:
-            x = (x[:, 1:] + x[:, :-1]) / 2
+        pairs = torch.arange(torch.sym_max(x.shape[1] - 1, 1), device=x.device)
+        x = (x[:, pairs] + x[:, (pairs + 1).clamp(max=x.shape[1] - 1)]) / 2
         logits = functional.linear(self.dropout(x), self.conv3d.weight.flatten(1), self.conv3d.bias)
         return logits.transpose(1, 2)
 

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from slrkit import Feature, Flow, Frames, Optimisation, RecipeError, Stream
+from slrkit.interfaces.stream import Precision
 from slrkit.windows import all_frames, random_window
 from slrkit_plugins.i3d.checkpoints import kinetics_file, load_checkpoint
 from slrkit_plugins.i3d.classifier import I3DClassifier
@@ -52,6 +53,7 @@ class I3DStream(Stream):
     batch_size: int = Field(6, ge=1, le=65_536)
     learning_rate: float = Field(1e-3, gt=0)
     weight_decay: float = Field(1e-7, ge=0)
+    precision: Precision = "auto"
 
     @model_validator(mode="after")
     def _weights_fit(self) -> Self:
@@ -111,6 +113,9 @@ class I3DStream(Stream):
         top, left = ((side - self.size_px) // 2 for side in pixels.shape[1:3])
         return self._patch(pixels, all_frames(len(pixels), self.frames), top, left)
 
+    def least_frames(self) -> int:
+        return self.frames
+
     def build(self, num_glosses: int, example: np.ndarray) -> nn.Module:
         wlasl = self.objective == "wlasl"
         return I3DClassifier(
@@ -118,6 +123,7 @@ class I3DStream(Stream):
             bgr=self.channel_order == "bgr",
             pooling="max" if wlasl else "mean",
             steps_in_training=wlasl,
+            precision=self.precision,
         )
 
     def initialise(self, network: nn.Module) -> None:

@@ -23,7 +23,7 @@ class GraphConvolution(nn.Module):
         # With 27 nodes one dense product is far cheaper than gathering along edges.
         weights = (self.adjacency * self.importance).permute(2, 1, 0).flatten(1)  # (V, V * P)
         messages = self.messages(x.permute(0, 2, 3, 1)).view(batch * frames, weights.shape[1], -1)
-        summed = torch.bmm(weights.expand(len(messages), -1, -1), messages)
+        summed = torch.bmm(weights.expand(batch * frames, -1, -1), messages)
         return summed.view(batch, frames, nodes, -1).permute(0, 3, 1, 2)
 
 

@@ -1,25 +1,27 @@
 """The `stgcn` stream: Maruyama et al.'s augmentation, optimiser and test protocol."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 import torch
 from pydantic import Field
-from torch import nn
+from torch import Tensor, nn
 
-from slrkit import Feature, Keypoints, Layout, Optimisation, Stream
-from slrkit.windows import all_frames, random_window
+from slrkit import Layout, Optimisation
+from slrkit.interfaces.keypoint_stream import KeypointStream
+from slrkit.interfaces.stream import Precision
+from slrkit.networks.landmarks import Landmarks
+from slrkit.windows import random_window
 from slrkit_plugins.stgcn.graph import POINTS, Partition, adjacency
 from slrkit_plugins.stgcn.network import STGCN
 
 _MIRROR_ORDER = Layout("stgcn", POINTS).mirror_order
 
 
-class STGCNStream(Stream):
+class STGCNStream(KeypointStream):
     """ST-GCN on a window of body-centred landmarks in training, and on all frames in testing."""
 
-    reads: ClassVar[type[Feature]] = Keypoints
     capturable: ClassVar[bool] = True
 
     frames: int = Field(64, ge=1, le=1024)
@@ -34,20 +36,23 @@ class STGCNStream(Stream):
     epochs: int = Field(200, ge=0, le=100_000)
     learning_rate: float = Field(0.01, gt=0)
     weight_decay: float = Field(1e-4, ge=0)
+    precision: Precision = "auto"
 
     def points(self) -> Sequence[str]:
         return POINTS
 
-    def prepare(self, features: Mapping[str, Any]) -> np.ndarray:
+    def prepare_landmarks(self, landmarks: Landmarks) -> Tensor:
         """Return (T, 27, 2) in shoulder widths from the neck, with 0 where missing."""
-        return np.nan_to_num(features[self.feature].select(POINTS).body_centred().xy)
+        return landmarks.body_centred().select(POINTS)[..., :2].nan_to_num()
 
     def train_view(self, prepared: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         window = prepared[random_window(len(prepared), self.frames, rng)]
         return mirror(window) if self.flip and rng.random() < 0.5 else window
 
-    def test_view(self, prepared: np.ndarray) -> np.ndarray:
-        return prepared[all_frames(len(prepared), self.frames)]
+    def test_tensor(self, prepared: Tensor) -> Tensor:
+        length = prepared.shape[0]
+        size = torch.sym_max(length, self.frames)
+        return prepared[(torch.arange(size) - (size - length) // 2).clamp(0, length - 1)]
 
     def build(self, num_glosses: int, example: np.ndarray) -> nn.Module:
         graph = adjacency(partition=self.partition)

@@ -1,13 +1,17 @@
 """Turns keypoints into a (T, columns, 3) float32 image, and augments it."""
 
 from functools import cache
+from itertools import pairwise
 from typing import Literal
 
 import cv2
 import numpy as np
+import torch
+from torch import Tensor
 
-from slrkit import ClipError, Keypoints, Layout
+from slrkit import Layout
 from slrkit.features.layouts import LEFT_HAND, RIGHT_HAND
+from slrkit.networks.landmarks import Landmarks, at_times
 from slrkit_plugins.tssi.tree import NODES, NOSE, ROOT, columns
 
 Coordinates = Literal["image", "body"]
@@ -16,31 +20,24 @@ Coordinates = Literal["image", "body"]
 _BODY_SPAN = 4.0
 
 
-def skeleton_image(keypoints: Keypoints, *, coordinates: Coordinates, depth: bool) -> np.ndarray:
+def skeleton_image(landmarks: Landmarks, *, coordinates: Coordinates, depth: bool) -> Tensor:
     """Write a row for each frame with a body: x, y, and z or 0."""
-    walk = columns(with_nose=not keypoints.layout.lacks([NOSE]))
-    wrists = [w for w in ("left_wrist", "right_wrist") if not keypoints.layout.lacks([w])]
-    names = (*dict.fromkeys(walk), *wrists)
-    chosen = keypoints.select(names)
+    walk = columns(with_nose=not landmarks.layout.lacks([NOSE]))
+    names = (*dict.fromkeys(walk), "left_wrist", "right_wrist")
+    points = (landmarks.body_centred() if coordinates == "body" else landmarks).select(names)
+    points = points[~points[:, names.index(ROOT), 0].isnan()]
+    torch._check(points.shape[0] > 0)
+    # Each column takes the first point that is found among its node and that node's stand-ins.
+    choices = torch.tensor(_choices(walk, names))
+    lost = points[..., 0].isnan()[:, choices]
+    chosen = choices[torch.arange(len(walk)), lost.int().argmin(2)]
+    image = points.gather(1, chosen[..., None].expand(-1, -1, 3)).nan_to_num()
+    image = image * torch.tensor([1.0, 1.0, depth])
     if coordinates == "body":
-        chosen = chosen.body_centred()
-    if depth and chosen.z is None:
-        raise ClipError(f"`depth` is on, but its {keypoints.layout.name} keypoints are 2-D")
-    third = chosen.z if depth and chosen.z is not None else np.zeros_like(chosen.confidence)
-    points = np.dstack([chosen.xy, third])[chosen.found[:, names.index(ROOT)]]
-    if not len(points):
-        raise ClipError("no frame shows both of the signer's shoulders")
-    for node, stand_in in _stand_ins(walk, names):
-        lost = np.isnan(points[:, node, 0])
-        points[lost, node] = points[lost, stand_in]
-    image = np.nan_to_num(points[:, [names.index(name) for name in walk]])
-    if coordinates == "body":
-        image = image / _BODY_SPAN + np.array([0.5, 0.5, 0], np.float32)
-    elif chosen.size:
-        image /= np.array([*chosen.size, chosen.size[0]], np.float32)
-    else:
-        image[..., :2] -= np.minimum(image[..., :2].min((0, 1)), 0)
-    return np.ascontiguousarray(image)
+        return image / _BODY_SPAN + torch.tensor([0.5, 0.5, 0])
+    size = landmarks.size[[0, 1, 0]]
+    lowest = image.amin((0, 1)).clamp(max=0) * torch.tensor([1, 1, 0])
+    return torch.where(size > 0, image / size, image - lowest)
 
 
 def with_rows(image: np.ndarray, rows: int) -> np.ndarray:
@@ -48,13 +45,12 @@ def with_rows(image: np.ndarray, rows: int) -> np.ndarray:
     return cv2.resize(image, (image.shape[1], rows), interpolation=cv2.INTER_LINEAR)
 
 
-def fit_rows(image: np.ndarray, rows: int) -> np.ndarray:
-    """Shrink a longer image to `rows`, and put zero rows below a shorter one."""
-    if len(image) > rows:
-        return with_rows(image, rows)
-    padded = np.zeros((rows, *image.shape[1:]), np.float32)
-    padded[: len(image)] = image
-    return padded
+def fit_rows(image: Tensor, rows: int) -> Tensor:
+    """Shrink a longer image as `with_rows` does, and put zero rows below a shorter one."""
+    length, row = torch.scalar_tensor(image.shape[0]), torch.arange(rows)
+    times = (row + 0.5) * (length / rows).clamp(min=1) - 0.5
+    fitted = at_times(image.flatten(1)[None], times[None])[0] * (row < length)[:, None]
+    return fitted.unflatten(1, (-1, 3))
 
 
 def mirror(image: np.ndarray, coordinates: Coordinates) -> np.ndarray:
@@ -78,18 +74,18 @@ def randomly_scaled(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 @cache
-def _stand_ins(walk: tuple[str, ...], names: tuple[str, ...]) -> list[tuple[int, int]]:
-    """List (node, what replaces it when missing), in the order in which to fill them.
+def _choices(walk: tuple[str, ...], names: tuple[str, ...]) -> list[list[int]]:
+    """List each column's node and then its stand-ins, as indices into `names`, ending at the root.
 
     A missing hand ends up at its pose wrist and a missing face at the nose, as in the paper.
     Any other point takes its parent's place.
     """
-    pairs = []
-    for hand, wrist in ((LEFT_HAND[0], "left_wrist"), (RIGHT_HAND[0], "right_wrist")):
-        if wrist in names:
-            pairs.append((hand, wrist))
-    pairs += [(name, walk[walk.index(name) - 1]) for name in dict.fromkeys(walk) if name != ROOT]
-    return [(names.index(node), names.index(stand_in)) for node, stand_in in pairs]
+    wrists = {LEFT_HAND[0]: ["left_wrist"], RIGHT_HAND[0]: ["right_wrist"]}
+    chains = {ROOT: [ROOT]}
+    for parent, node in pairwise(walk):
+        chains.setdefault(node, [node, *wrists.get(node, []), *chains[parent]])
+    longest = max(map(len, chains.values()))
+    return [[names.index(n) for n in (chains[node] + [ROOT] * longest)[:longest]] for node in walk]
 
 
 @cache

@@ -8,6 +8,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from slrkit import SetupError
+from slrkit.networks.precision import mixed_precision
 from slrkit.storage import models_folder
 
 logger = logging.getLogger(__name__)
@@ -33,7 +34,15 @@ class SkeletonDenseNet(nn.Module):
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, images: Tensor) -> Tensor:
-        return self.classifier(self.dropout(self.backbone(images.permute(0, 3, 1, 2))))
+        first, *rest = self.backbone.features
+        # bfloat16 would round the coordinates to about two pixels.
+        with mixed_precision(images.device, "float32"):
+            x = first(images.permute(0, 3, 1, 2))
+        if torch.is_autocast_enabled(x.device.type):
+            x = x.bfloat16()
+        for layer in rest:
+            x = layer(x)
+        return self.classifier(self.dropout(x.mean((2, 3))))
 
     def load_imagenet(self) -> None:
         """Load every tensor of the backbone strictly."""

@@ -6,18 +6,20 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 import torch
 from pydantic import Field, model_validator
-from torch import nn
+from torch import Tensor, nn
 
-from slrkit import Feature, Keypoints, Optimisation, Stream
+from slrkit import ClipError, Optimisation
+from slrkit.interfaces.keypoint_stream import KeypointStream
+from slrkit.interfaces.stream import Precision
+from slrkit.networks.landmarks import Landmarks
 from slrkit_plugins.tssi import image
 from slrkit_plugins.tssi.network import SkeletonDenseNet, imagenet_file
 from slrkit_plugins.tssi.tree import columns
 
 
-class TSSIStream(Stream):
+class TSSIStream(KeypointStream):
     """DenseNet-121 on an image with a row a frame and a column for each step of a skeleton walk."""
 
-    reads: ClassVar[type[Feature]] = Keypoints
     capturable: ClassVar[bool] = True
 
     rows: int = Field(62, ge=32, le=1024)
@@ -45,6 +47,7 @@ class TSSIStream(Stream):
     weight_decay: float = Field(1e-5, ge=0, lt=1)
     """The share of each weight removed in a step at the lowest rate. It follows the cycle."""
     keep: Literal["best", "last"] = "last"
+    precision: Precision = "auto"
 
     @model_validator(mode="after")
     def _options_agree(self) -> Self:
@@ -66,7 +69,12 @@ class TSSIStream(Stream):
 
     def prepare(self, features: Mapping[str, Any]) -> np.ndarray:
         keypoints = features[self.feature]
-        return image.skeleton_image(keypoints, coordinates=self.coordinates, depth=self.depth)
+        if self.depth and keypoints.z is None:
+            raise ClipError(f"`depth` is on, but its {keypoints.layout.name} keypoints are 2-D")
+        return super().prepare(features)
+
+    def prepare_landmarks(self, landmarks: Landmarks) -> Tensor:
+        return image.skeleton_image(landmarks, coordinates=self.coordinates, depth=self.depth)
 
     def train_view(self, prepared: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         if self.speed_rows:
@@ -80,7 +88,7 @@ class TSSIStream(Stream):
             prepared = image.randomly_scaled(prepared, rng)
         return self.test_view(prepared)
 
-    def test_view(self, prepared: np.ndarray) -> np.ndarray:
+    def test_tensor(self, prepared: Tensor) -> Tensor:
         return image.fit_rows(prepared, self.rows)
 
     def build(self, num_glosses: int, example: np.ndarray) -> nn.Module:

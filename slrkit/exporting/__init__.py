@@ -1,0 +1,1 @@
+"""Exports a model to ONNX."""

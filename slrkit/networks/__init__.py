@@ -1,0 +1,1 @@
+"""Torch pieces that streams share. Importing any of them imports torch."""

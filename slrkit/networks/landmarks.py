@@ -1,0 +1,93 @@
+"""Landmarks as tensors. Nothing here branches on a value, so all of it can be exported."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from slrkit.features.keypoints import Keypoints
+from slrkit.features.layouts import Layout
+
+
+@dataclass(frozen=True, eq=False)
+class Landmarks:
+    """One clip's keypoints.
+
+    Attributes:
+        xyz: (T, V, 3) float32, NaN where missing. z is 0 for a 2-D source.
+        size: (2,) float32, the frame's width and height; zeros if the source has no frame.
+    """
+
+    xyz: Tensor
+    layout: Layout
+    size: Tensor
+
+    @classmethod
+    def of(cls, keypoints: Keypoints) -> Self:
+        z = keypoints.xy[..., 0] * 0 if keypoints.z is None else keypoints.z
+        size = torch.tensor(keypoints.size or (0, 0), dtype=torch.float32)
+        return cls(torch.from_numpy(np.dstack([keypoints.xy, z])), keypoints.layout, size)
+
+    def select(self, names: Sequence[str]) -> Tensor:
+        """Return (T, len(names), 3). A point that the layout lacks is missing in every frame."""
+        lacking = set(self.layout.lacks(names))
+        present = tuple(self.layout.points[0] if name in lacking else name for name in names)
+        first, second = (torch.tensor(row) for row in self.layout.sources(present).tolist())
+        halves = torch.tensor([[torch.nan if name in lacking else 0.5] for name in names])
+        return (self.xyz.index_select(1, first) + self.xyz.index_select(1, second)) * halves
+
+    def body_centred(self) -> Self:
+        """Do as `Keypoints.body_centred`. Every point is missing if no frame has both shoulders."""
+        left, right = self.select(["left_shoulder", "right_shoulder"])[..., :2].unbind(1)
+        widths = (left - right).square().sum(1, keepdim=True).sqrt()
+        measures = torch.cat([(left + right) / 2, torch.zeros_like(widths), widths], 1)
+        medians = median(measures, widths[:, 0] > 0)
+        return replace(self, xyz=(self.xyz - medians[:3]) / medians[3], size=self.size * 0)
+
+
+def median(values: Tensor, valid: Tensor) -> Tensor:
+    """Return the (C,) medians of the (T, C) rows that are `valid`, or NaN if none is."""
+    ordered = torch.where(valid[:, None], values, torch.inf).sort(0).values
+    count = valid.sum()
+    middle = torch.stack([(count - 1).clamp(min=0) // 2, count // 2])
+    return torch.where(count > 0, ordered.index_select(0, middle).mean(0), torch.nan)
+
+
+def filled(values: Tensor) -> tuple[Tensor, Tensor]:
+    """Interpolate across gaps in time, holding the ends.
+
+    Args:
+        values: (T, G, C), G groups that are each missing (NaN) or found as a whole.
+
+    Returns:
+        The values, zero in a group that is never found; and (T, G), how many frames away the
+        group is next found, in either direction, or infinity.
+    """
+    length = values.shape[0]
+    found = ~values[..., 0].isnan()
+    frames = torch.arange(length)[:, None]
+    found_frames = torch.where(found, frames, frames + length).sort(0).values
+    so_far, count = found.long().cumsum(0), found.sum(0)
+    before = found_frames.gather(0, (so_far - 1).clamp(min=0)) % length
+    after = found_frames.gather(0, (so_far - found.long()).minimum(count - 1).clamp(min=0)) % length
+    start, end = (values.gather(0, ends[..., None].expand_as(values)) for ends in (before, after))
+    share = (frames - before) / (after - before).clamp(min=1)
+    distance = (frames - before).abs().minimum((after - frames).abs()).float()
+    seen = count > 0
+    blend = torch.where(seen[:, None], start + (end - start) * share[..., None], 0)
+    return blend, torch.where(seen, distance, torch.inf)
+
+
+def at_times(values: Tensor, times: Tensor) -> Tensor:
+    """Interpolate (B, T, C) values at (B, R) fractional frame numbers, holding the ends."""
+    last = torch.scalar_tensor(values.shape[1] - 1)
+    times = times.clamp(min=0).minimum(last)[..., None]
+    before = times.floor()
+    start, end = (
+        values.gather(1, frames.long().expand(-1, -1, values.shape[2]))
+        for frames in (before, times.ceil())
+    )
+    return start + (end - start) * (times - before)

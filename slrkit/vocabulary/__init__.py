@@ -1,0 +1,1 @@
+"""Uses a trained model for signs that it was not trained on."""

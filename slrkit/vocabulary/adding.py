@@ -1,0 +1,77 @@
+"""Adds glosses to a model from a few examples each, with no training."""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+
+from slrkit import demo
+from slrkit.data.checks import data_options
+from slrkit.data.loading import load_dataset
+from slrkit.data.names import count, some
+from slrkit.errors import InputError
+from slrkit.model import Model, PathLike
+from slrkit.model_folder import find_model, read_manifest, read_weights, write_model
+from slrkit.progress import warn_of
+from slrkit.recipes.settings import Settings
+from slrkit.vocabulary.embedding import cosine_layers, embed
+
+logger = logging.getLogger(__name__)
+
+
+def add_glosses(
+    model: PathLike,
+    data: PathLike,
+    *,
+    out: PathLike,
+    settings: Settings = (),
+    device: str = "auto",
+    workers: int | None = None,
+) -> tuple[str, ...]:
+    """Write a copy of the model that also knows the data set's other glosses, and return those.
+
+    A new gloss's direction is the mean embedding of its clips, whatever their split.
+
+    Args:
+        out: A folder that is empty or doesn't exist.
+        settings: How to read the data set, such as "data.mirrored=true".
+    """
+    source, target = find_model(Path(model).expanduser()), Path(out).expanduser()
+    if target.exists() and (target.is_file() or any(target.iterdir())):
+        raise InputError(f"{target} is not empty. Choose a new folder for the grown model.")
+    loaded = Model(source, device=device)
+    layers = {name: cosine_layers(network) for name, network in loaded.networks.items()}
+    if fixed := [name for name, found in layers.items() if not found]:
+        raise InputError(
+            f"{model}: its streams {some(fixed)} learn new glosses only by training. Use a `lite` "
+            "model, or train on from this one with `slrkit run RECIPE --data PATH --from MODEL`."
+        )
+    dataset = load_dataset(Path(data), data_options(settings))
+    lost = {clip.id for clip in dataset.missing}
+    warn_of([problem.message for problem in dataset.problems if lost.intersection(problem.clips)])
+    known = {gloss.casefold() for gloss in loaded.glosses}
+    clips = [clip for clip in dataset.clips if clip.gloss.casefold() not in known]
+    if len(clips) < len(dataset.clips):
+        skipped = count(len(dataset.clips) - len(clips), "clip")
+        logger.info("Passing over %s of glosses that the model knows.", skipped)
+    examples = embed(loaded, layers, clips, workers)
+    warn_of([f"{clip} is left out: {cause}." for clip, cause in examples.failures.items()])
+    if not (added := tuple(dict.fromkeys(clip.gloss for clip in examples.clips))):
+        raise InputError(f"{data}: it has no usable clip of a gloss that the model lacks.")
+
+    members = np.array([[clip.gloss == gloss for clip in examples.clips] for gloss in added])
+    weights = {name: read_weights(source, name) for name in layers}
+    for name, network in loaded.networks.items():
+        for path, layer in network.named_modules():
+            if layer in examples.vectors:
+                key = f"{path}.directions".lstrip(".")
+                sums = members @ examples.vectors[layer]
+                # Only the direction counts, but training on from here expects the usual length.
+                length = np.linalg.norm(weights[name][key], axis=1).mean()
+                new = sums * length / np.linalg.norm(sums, axis=1, keepdims=True)
+                weights[name][key] = np.vstack([weights[name][key], new])
+    manifest = read_manifest(source)
+    caveat = manifest.caveat or ("Has synthetic demo glosses." if demo.is_demo(Path(data)) else "")
+    grown = manifest.model_copy(update={"glosses": manifest.glosses + added, "caveat": caveat})
+    write_model(target, grown, weights)
+    return added
