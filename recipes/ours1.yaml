@@ -39,12 +39,12 @@ presets:
     streams:
       rgb: &small
         weights: none
-        width: 0.125
+        width: 0.25
         frames: 12
         size_px: 48
-        dropout: 0.2
-        epochs: 20
-        batch_size: 8
+        dropout: 0.0
+        epochs: 50
+        batch_size: 16
         learning_rate: 0.003
         schedule: one_cycle
       left_hand: *small

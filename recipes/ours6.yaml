@@ -49,12 +49,12 @@ presets:
     streams:
       rgb: &small
         weights: none
-        width: 0.125
+        width: 0.25
         frames: 12
         size_px: 48
-        dropout: 0.2
-        epochs: 20
-        batch_size: 8
+        dropout: 0.0
+        epochs: 50
+        batch_size: 16
         learning_rate: 0.003
         schedule: one_cycle
       flow: *small
@@ -62,9 +62,10 @@ presets:
       right_hand: *small
       face: *small
       skeleton:
-        width: 0.25
+        width: 0.5
         frames: 16
-        epochs: 50
+        epochs: 80
+        learning_rate: 0.003
 
 published:  # top-1 in the paper
   WLASL100: 0.8138

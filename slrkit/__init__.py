@@ -12,39 +12,77 @@ from slrkit.hooks import Register, hookimpl
 if TYPE_CHECKING:
     from slrkit.clips import Clip, Dataset, Problem
     from slrkit.data.checks import check
-    from slrkit.export import extract
+    from slrkit.exporting.folder import export
+    from slrkit.extraction.files import extract
     from slrkit.features.base import Feature
     from slrkit.features.keypoints import Keypoints
     from slrkit.features.layouts import Layout
     from slrkit.features.pixels import Flow, Frames
     from slrkit.interfaces.extractor import Extractor, KeypointExtractor, Source, Tracker
     from slrkit.interfaces.fusion import Fusion
+    from slrkit.interfaces.keypoint_stream import KeypointStream
     from slrkit.interfaces.reader import Reader
     from slrkit.interfaces.stream import Optimisation, Stream
     from slrkit.model import Model, Prediction, load
     from slrkit.runs.job import RunResult, run
+    from slrkit.vocabulary.adding import add_glosses
+    from slrkit.vocabulary.lookup import look_up
 
 _MODULES = {
     "clips": ["Clip", "Dataset", "Problem"],
     "data.checks": ["check"],
-    "export": ["extract"],
+    "exporting.folder": ["export"],
+    "extraction.files": ["extract"],
     "features.base": ["Feature"],
     "features.keypoints": ["Keypoints"],
     "features.layouts": ["Layout"],
     "features.pixels": ["Flow", "Frames"],
     "interfaces.extractor": ["Extractor", "KeypointExtractor", "Source", "Tracker"],
     "interfaces.fusion": ["Fusion"],
+    "interfaces.keypoint_stream": ["KeypointStream"],
     "interfaces.reader": ["Reader"],
     "interfaces.stream": ["Optimisation", "Stream"],
     "model": ["Model", "Prediction", "load"],
     "runs.job": ["RunResult", "run"],
+    "vocabulary.adding": ["add_glosses"],
+    "vocabulary.lookup": ["look_up"],
 }
 
 __all__ = [
-    "Clip", "ClipError", "Dataset", "Extractor", "Feature", "Flow", "Frames", "Fusion",
-    "InputError", "KeypointExtractor", "Keypoints", "Layout", "Model", "Optimisation",
-    "Prediction", "Problem", "Reader", "RecipeError", "Register", "RunResult", "SetupError",
-    "SlrkitError", "Source", "Stream", "Tracker", "check", "extract", "hookimpl", "load", "run",
+    "Clip",
+    "ClipError",
+    "Dataset",
+    "Extractor",
+    "Feature",
+    "Flow",
+    "Frames",
+    "Fusion",
+    "InputError",
+    "KeypointExtractor",
+    "KeypointStream",
+    "Keypoints",
+    "Layout",
+    "Model",
+    "Optimisation",
+    "Prediction",
+    "Problem",
+    "Reader",
+    "RecipeError",
+    "Register",
+    "RunResult",
+    "SetupError",
+    "SlrkitError",
+    "Source",
+    "Stream",
+    "Tracker",
+    "add_glosses",
+    "check",
+    "export",
+    "extract",
+    "hookimpl",
+    "load",
+    "look_up",
+    "run",
 ]  # fmt: skip
 
 

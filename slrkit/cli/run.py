@@ -20,6 +20,7 @@ from slrkit.cli import shared
     metavar="KEY=VALUE",
     help="Change the recipe: 'streams.*.epochs=5', data.glosses=10.",
 )
+@click.option("--from", "start_from", metavar="MODEL", help="Train on from this model's weights.")
 @shared.device
 @shared.workers
 @shared.clip_timeout

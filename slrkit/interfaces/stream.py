@@ -65,6 +65,10 @@ class Stream(Consumer):
         """List the user's files that training reads, so that the cache follows them."""
         return ()
 
+    def epochs_for(self, num_clips: int) -> int:
+        """Say how many epochs to train for on so many clips."""
+        return self.epochs
+
     def origin(self) -> str:
         """Name the weights that training starts from, for the run's report."""
         return "scratch"

@@ -69,10 +69,10 @@ def filled(values: Tensor) -> tuple[Tensor, Tensor]:
     length = values.shape[0]
     found = ~values[..., 0].isnan()
     frames = torch.arange(length)[:, None]
-    found_frames = torch.where(found, frames, frames + length).sort(0).values
+    found_frames = torch.where(found, frames, frames + length).sort(0).indices
     so_far, count = found.long().cumsum(0), found.sum(0)
-    before = found_frames.gather(0, (so_far - 1).clamp(min=0)) % length
-    after = found_frames.gather(0, (so_far - found.long()).minimum(count - 1).clamp(min=0)) % length
+    before = found_frames.gather(0, (so_far - 1).clamp(min=0))
+    after = found_frames.gather(0, (so_far - found.long()).minimum(count - 1).clamp(min=0))
     start, end = (values.gather(0, ends[..., None].expand_as(values)) for ends in (before, after))
     share = (frames - before) / (after - before).clamp(min=1)
     distance = (frames - before).abs().minimum((after - frames).abs()).float()
@@ -83,7 +83,7 @@ def filled(values: Tensor) -> tuple[Tensor, Tensor]:
 
 def at_times(values: Tensor, times: Tensor) -> Tensor:
     """Interpolate (B, T, C) values at (B, R) fractional frame numbers, holding the ends."""
-    last = torch.scalar_tensor(values.shape[1] - 1)
+    last = torch.scalar_tensor(values.shape[1] - 1, device=times.device)
     times = times.clamp(min=0).minimum(last)[..., None]
     before = times.floor()
     start, end = (

@@ -80,5 +80,5 @@ def _training_seconds(job: StreamJob) -> float:
             network = stream.build(len(job.dataset.glosses), stream.test_view(prepared))
             clip_s = seconds_per_clip(stream, network.to(device), view, device)
         clips_per_epoch = len(train) + _SCORING_SHARE * len(job.dataset.split("val"))
-        return clip_s * clips_per_epoch * stream.epochs
+        return clip_s * clips_per_epoch * stream.epochs_for(len(train))
     return 0.0

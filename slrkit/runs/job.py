@@ -24,7 +24,7 @@ from slrkit.extraction.store import FeatureStore
 from slrkit.extraction.workers import DEFAULT_TIMEOUT_S, Workers
 from slrkit.interfaces.extractor import KeypointExtractor
 from slrkit.model_folder import Manifest, write_model
-from slrkit.progress import showing
+from slrkit.progress import showing, warn_of
 from slrkit.recipes.recipe import QUICK, Recipe, load_recipe
 from slrkit.recipes.settings import Settings
 from slrkit.registry import installed
@@ -34,11 +34,12 @@ from slrkit.runs.outputs import write_outputs
 from slrkit.runs.results import SplitScores, data_metrics
 from slrkit.runs.summary import data_line
 from slrkit.training.jobs import StreamJob
+from slrkit.training.warm_start import WarmStart
+from slrkit.vocabulary.tuning import warm_starts
 
 logger = logging.getLogger(__name__)
 
 _SCORED_SPLITS: tuple[Split, ...] = ("test", "val")
-_LISTED_LINES = 10
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,7 @@ def run(
     preset: str | None = None,
     seed: int | None = None,
     settings: Settings = (),
+    start_from: str | os.PathLike[str] | None = None,
     device: str = "auto",
     workers: int | None = None,
     clip_timeout_s: float = DEFAULT_TIMEOUT_S,
@@ -79,6 +81,7 @@ def run(
         data: A data set. Without one, the synthetic demo is used, at the quick preset.
         out: The run folder. The default is a free one under `runs/`.
         settings: Changes to the recipe, such as `{"streams.*.epochs": 5}`.
+        start_from: A model whose streams, by name, give the starting weights.
         workers: Extraction processes. The default is one a core.
         clip_timeout_s: What a clip's extraction may take, and again for each second of video.
         overwrite: Replace another run's results in `out`.
@@ -89,9 +92,10 @@ def run(
     chosen = load_recipe(
         os.fspath(recipe), preset=preset, settings=settings, seed=seed, prefer_quick=data is None
     )
+    starts = warm_starts(Path(start_from).expanduser(), chosen.streams) if start_from else {}
     with showing(progress):
         path = demo.folder() if data is None else Path(data).expanduser()
-        job = _Job(chosen, _read_data(path, chosen), pick_device(device))
+        job = _Job(chosen, _read_data(path, chosen), pick_device(device), starts)
         target = None if out is None else Path(out).expanduser()
         with claimed(target, name=job.name, run_id=job.run_id, overwrite=overwrite) as folder:
             job.extract(Workers(workers, clip_timeout_s))
@@ -107,7 +111,7 @@ def _read_data(path: Path, recipe: Recipe) -> Dataset:
         note = "The validation clips were trained on, and each stream's last epoch is kept."
         dataset = replace(dataset, clips=clips, notes=(*dataset.notes, note))
     logger.info("Data: %s", data_line(data_metrics(dataset)))
-    _warn_of([problem.message for problem in dataset.problems], "`slrkit check` lists all")
+    warn_of([problem.message for problem in dataset.problems], "`slrkit check` lists all")
     trained = {clip.gloss for clip in dataset.split("train")}
     if len(trained) < 2:
         absent = f" {len(dataset.missing):,} listed clips have no file." if dataset.missing else ""
@@ -123,7 +127,9 @@ def _read_data(path: Path, recipe: Recipe) -> Dataset:
 class _Job:
     """One run. Building it makes every check that needs no long work."""
 
-    def __init__(self, recipe: Recipe, dataset: Dataset, device: str) -> None:
+    def __init__(
+        self, recipe: Recipe, dataset: Dataset, device: str, starts: Mapping[str, WarmStart]
+    ) -> None:
         features = with_keypoint_source(recipe.features, dataset.clips)
         check_landmarks(features, recipe.streams, dataset.clips)
         self.recipe, self.dataset = replace(recipe, features=features), dataset
@@ -140,12 +146,14 @@ class _Job:
             "Keypoints: %s. Device: %s.", ", ".join(self.keypoints.values()) or "none", device
         )
         plan = Plan(features, header.video, device)
-        for part in (*recipe.streams.values(), recipe.fusion):
-            part.component.setup()
+        for name, part in recipe.streams.items():
+            if name not in starts:
+                part.component.setup()
+        recipe.fusion.component.setup()
         plan.setup()
         self.store = FeatureStore(plan, dataset.clips, Cache())
         self.streams = {
-            name: StreamJob(name, part, dataset, self.store, header.seed, device)
+            name: StreamJob(name, part, dataset, self.store, header.seed, device, starts.get(name))
             for name, part in recipe.streams.items()
         }
         self.run_id = digest(
@@ -171,7 +179,7 @@ class _Job:
             clip, cause = next(iter(sorted(failures.items())))
             raise InputError(f"{len(failures):,} clips failed, too many to train. {clip}: {cause}.")
         lines = [f"{clip} is left out: {cause}." for clip, cause in sorted(failures.items())]
-        _warn_of(lines, "the report lists all")
+        warn_of(lines, "the report lists all")
 
     def finish(self, folder: Path) -> RunResult:
         """Train and score each stream, then fuse them and write the results."""
@@ -236,8 +244,7 @@ class _Job:
             "problems": [asdict(p) | {"clips": list(p.clips)} for p in dataset.problems],
             "versions": {"slrkit": slrkit.__version__} | {o.provider: o.version for o in offers},
             "training": {
-                name: {"origin": job.part.component.origin()}
-                | job.trained.training.model_dump(exclude={"failures"})
+                name: {"origin": job.origin} | job.trained.training.model_dump(exclude={"failures"})
                 for name, job in self.streams.items()
             },
         }
@@ -256,10 +263,3 @@ def _caveat(preset: str, dataset: Dataset) -> str:
         "Reduced preset (quick): not the paper's settings.": preset == QUICK,
     }
     return " ".join(sentence for sentence, applies in sentences.items() if applies)
-
-
-def _warn_of(lines: list[str], where_else: str) -> None:
-    for line in lines[:_LISTED_LINES]:
-        logger.warning("%s", line)
-    if len(lines) > _LISTED_LINES:
-        logger.warning("%d more like these; %s.", len(lines) - _LISTED_LINES, where_else)

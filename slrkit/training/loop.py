@@ -72,19 +72,22 @@ class Trainer:
         else:
             stream.initialise(network)
         network.to(self.device)
-        steps = batches_per_epoch(stream, len(self.train))
-        optimisation = stream.optimisation(network, max(1, steps * stream.epochs))
+        steps, total = (
+            batches_per_epoch(stream, len(self.train)),
+            stream.epochs_for(len(self.train)),
+        )
+        optimisation = stream.optimisation(network, max(1, steps * total))
         state = TrainingState(network, optimisation, self.checkpoint)
         state.resume()
         gradients = self._gradients(network, limit)
-        epochs = range(len(state.history), stream.epochs)
+        epochs = range(len(state.history), total)
         batches = training_batches(
             stream, self.train, seed=self.seed, epochs=epochs, device=self.device
         )
         bar = progress.task(f"Training {self.name}", steps * epochs.stop, done=steps * epochs.start)
         with closing(batches), bar as advance:
             for number in epochs:
-                status = _status(state.history, stream.epochs)
+                status = _status(state.history, total)
                 network.train()
                 with seeded(self.seed * 100_003 + 1 + number, self.device):
                     loss = run_epoch(

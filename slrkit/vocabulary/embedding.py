@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -88,6 +87,6 @@ class _InputOf(nn.Module):
         seen: list[Tensor] = []
         with self.layer.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0])):
             self.network(views)
-        # Several passes, or one embedding for each step in time, count as their mean.
-        means = [one.float().reshape(len(views), -1, one.shape[-1]).mean(1) for one in seen]
-        return functional.normalize(torch.stack(means).mean(0), dim=1)
+        # Later passes are on altered copies. An embedding for each step counts as their mean.
+        steps = seen[0].float().reshape(len(views), -1, seen[0].shape[-1])
+        return functional.normalize(steps.mean(1), dim=1)

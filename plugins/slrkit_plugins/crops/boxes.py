@@ -26,12 +26,19 @@ def hand_boxes(keypoints: Keypoints, side: str) -> np.ndarray:
     boxes = np.column_stack([elbow + 1.33 * (wrist - elbow), sides])
     lost = np.isnan(forearm)
     if lost.any() and not keypoints.layout.lacks(HAND_POINTS[side]):
-        hand = keypoints.select(HAND_POINTS[side]).xy
-        low, high = np.fmin.reduce(hand, axis=1), np.fmax.reduce(hand, axis=1)
-        # One size for the clip, so that a fist is not enlarged.
-        side_px = _HAND_BOX_SCALE * np.fmax.reduce(high - low, axis=None)
-        boxes[lost, :2], boxes[lost, 2] = (low + high)[lost] / 2, side_px
+        boxes[lost] = landmark_boxes(keypoints, side, scale=_HAND_BOX_SCALE)[lost]
     return boxes
+
+
+def landmark_boxes(keypoints: Keypoints, side: str, *, scale: float) -> np.ndarray:
+    """Return (T, 3) boxes around a hand's own landmarks, centred on NaN where it is not found.
+
+    All are `scale` times the hand's greatest extent in the clip, so that a fist is not enlarged.
+    """
+    hand = keypoints.select(HAND_POINTS[side]).xy
+    low, high = np.fmin.reduce(hand, axis=1), np.fmax.reduce(hand, axis=1)
+    side_px = scale * np.fmax.reduce(high - low, axis=None)
+    return np.column_stack([(low + high) / 2, np.full(len(hand), side_px)])
 
 
 def face_boxes(keypoints: Keypoints) -> np.ndarray:

@@ -27,11 +27,11 @@ class _Crop(Extractor):
 
     @abstractmethod
     def boxes(self, source: Source, keypoints: Keypoints) -> np.ndarray:
-        """Return (T, 3) centre x, centre y and side; NaN where unknown."""
+        """Return (T, 3) centre x, centre y and side. A box with NaN gives a black crop."""
 
     def extract(self, source: Source, features: Mapping[str, Any]) -> Frames:
         size_px = self.size_px + 2 * self.margin_px
-        placed = boxes.without_gaps(self.boxes(source, features[self.keypoints]))
+        placed = self.boxes(source, features[self.keypoints])
         placed[:, 2] *= size_px / self.size_px
         crops = (cut(f.pixels, box, size_px) for f, box in zip(source.video, placed, strict=True))
         return Frames.collect(crops, fps=source.video.fps, lossless=source.lossless)
@@ -55,16 +55,23 @@ class SignerCrop(_Crop):
 
 
 class HandCrop(_Crop):
-    """A square beyond the wrist, sized by the arm."""
+    """A square around one hand."""
 
     side: Literal["left", "right"] = "right"
     """The signer's own."""
+    box: Literal["arm", "landmarks"] = "arm"
+    """`arm` is the paper's: beyond the wrist, sized by the arm, and bridged across gaps.
+    `landmarks` is tight around the hand, needs no elbow, and is black where it is not found."""
 
     def points(self) -> Sequence[str]:
+        if self.box == "landmarks":
+            return boxes.HAND_POINTS[self.side]
         return [f"{self.side}_{joint}" for joint in ("shoulder", "elbow", "wrist")]
 
     def boxes(self, source: Source, keypoints: Keypoints) -> np.ndarray:
-        return boxes.hand_boxes(keypoints, self.side)
+        if self.box == "landmarks":
+            return boxes.landmark_boxes(keypoints, self.side, scale=1.1)
+        return boxes.without_gaps(boxes.hand_boxes(keypoints, self.side))
 
 
 class FaceCrop(_Crop):
@@ -74,7 +81,7 @@ class FaceCrop(_Crop):
         return "left_ear", "right_ear"
 
     def boxes(self, source: Source, keypoints: Keypoints) -> np.ndarray:
-        return boxes.face_boxes(keypoints)
+        return boxes.without_gaps(boxes.face_boxes(keypoints))
 
 
 def _annotated_extent(source: Source) -> tuple[float, float, float, float]:

@@ -155,14 +155,24 @@ class InceptionI3D(nn.Sequential):
                 channels = block.width
         self.add_module("logits", Head(channels, num_classes, dropout))
 
+    @torch.no_grad()
     def start_from_scratch(self) -> None:
-        """Set batch norm up for training without pretrained weights."""
-        for layer in self.modules():
-            if isinstance(layer, nn.BatchNorm3d):
-                # The checkpoints' 0.01 suits statistics that start out right. New ones would lag.
-                layer.momentum = 0.1
-                # With most ReLUs open, this deep stack without shortcuts starts out nearly linear.
-                nn.init.ones_(layer.bias)
+        """Start as a nearly linear, shallow network: this deep one has no shortcuts to help it."""
+        *blocks, last = (block for block in self if isinstance(block, Mixed))
+        for unit in (unit for unit in self.modules() if isinstance(unit, Unit)):
+            # The checkpoints' 0.01 suits statistics that start out right. New ones would lag.
+            unit.bn.momentum = 0.1
+            unit.bn.bias.fill_(1)  # Most ReLUs are open.
+            if not isinstance(unit, Stem):
+                weight, middle = unit.conv3d.weight, unit.conv3d.padding[0]
+                rotation = nn.init.orthogonal_(torch.empty(weight.shape[:2]))
+                weight.mul_(0.1)[:, :, middle, middle, middle] = functional.normalize(rotation)
+        for block in blocks:
+            for unit in block.b1b, block.b2b, block.b3b:
+                unit.bn.weight.fill_(0.3)
+        # Features with a large mean would make every update of the classifier shake the logits.
+        for unit in last.b0, last.b1b, last.b2b, last.b3b:
+            unit.bn.bias.fill_(-0.3)
 
 
 def _fold_cells(x: Tensor) -> Tensor:

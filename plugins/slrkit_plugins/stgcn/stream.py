@@ -8,8 +8,7 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from slrkit import Layout, Optimisation
-from slrkit.interfaces.keypoint_stream import KeypointStream
+from slrkit import KeypointStream, Layout, Optimisation
 from slrkit.interfaces.stream import Precision
 from slrkit.networks.landmarks import Landmarks
 from slrkit.windows import random_window

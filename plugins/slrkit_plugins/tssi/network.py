@@ -1,17 +1,11 @@
 """timm's DenseNet-121 on skeleton images, and its ImageNet weights."""
 
-import logging
-from pathlib import Path
-
 import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from slrkit import SetupError
 from slrkit.networks.precision import mixed_precision
-from slrkit.storage import models_folder
-
-logger = logging.getLogger(__name__)
+from slrkit.networks.pretrained import hub_weights
 
 IMAGENET_REPOSITORY = "timm/densenet121.tv_in1k"
 
@@ -46,26 +40,6 @@ class SkeletonDenseNet(nn.Module):
 
     def load_imagenet(self) -> None:
         """Load every tensor of the backbone strictly."""
-        tensors = load_file(imagenet_file())
+        tensors = load_file(hub_weights(IMAGENET_REPOSITORY))
         del tensors["classifier.weight"], tensors["classifier.bias"]
         self.backbone.load_state_dict(tensors)
-
-
-def imagenet_file() -> Path:
-    """Return the weights in the models folder, downloading them if they aren't there."""
-    folder = models_folder() / IMAGENET_REPOSITORY
-    path = folder / "model.safetensors"
-    if not path.is_file():
-        import huggingface_hub
-
-        logger.info("Downloading %s (32 MB) from huggingface.co", IMAGENET_REPOSITORY)
-        try:
-            huggingface_hub.hf_hub_download(IMAGENET_REPOSITORY, path.name, local_dir=folder)
-        except Exception as error:
-            raise SetupError(
-                f"DenseNet's ImageNet weights could not be downloaded ({type(error).__name__}). "
-                "Do one of these:\n"
-                f"  put {path.name} of huggingface.co/{IMAGENET_REPOSITORY} in {folder}\n"
-                "  train from scratch, which is much less accurate: --set 'streams.*.weights=none'"
-            ) from error
-    return path

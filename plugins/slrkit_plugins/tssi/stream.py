@@ -8,12 +8,12 @@ import torch
 from pydantic import Field, model_validator
 from torch import Tensor, nn
 
-from slrkit import ClipError, Optimisation
-from slrkit.interfaces.keypoint_stream import KeypointStream
+from slrkit import ClipError, KeypointStream, Optimisation
 from slrkit.interfaces.stream import Precision
 from slrkit.networks.landmarks import Landmarks
+from slrkit.networks.pretrained import hub_weights
 from slrkit_plugins.tssi import image
-from slrkit_plugins.tssi.network import SkeletonDenseNet, imagenet_file
+from slrkit_plugins.tssi.network import IMAGENET_REPOSITORY, SkeletonDenseNet
 from slrkit_plugins.tssi.tree import columns
 
 
@@ -65,7 +65,7 @@ class TSSIStream(KeypointStream):
 
     def setup(self) -> None:
         if self.weights == "imagenet":
-            imagenet_file()
+            hub_weights(IMAGENET_REPOSITORY)
 
     def prepare(self, features: Mapping[str, Any]) -> np.ndarray:
         keypoints = features[self.feature]
