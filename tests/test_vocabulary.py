@@ -8,7 +8,7 @@ from safetensors.numpy import load_file
 
 import slrkit
 
-KNOWN, NEW = ("hand-point", "move-tap", "move-wave"), "hand-fist"
+KNOWN, NEW = ("hand-fist", "hand-point", "move-wave"), "move-tap"
 SMALL = {"streams.lite.width": 32, "streams.lite.epochs": 60}
 
 
@@ -28,7 +28,7 @@ def run(small_demo, tmp_path_factory):
 
 
 def test_one_example_adds_a_gloss_and_changes_no_other_weight(run, small_demo, tmp_path, cli):
-    data = gloss_folders(small_demo, tmp_path / "new", [NEW, "move-tap"], [0])
+    data = gloss_folders(small_demo, tmp_path / "new", [NEW, "move-wave"], [0])
     done = cli("add", run.folder, "--data", data, "--out", tmp_path / "grown")
     assert done.exit_code == 0 and f"1 more gloss: {NEW}" in done.stdout
     model = slrkit.load(tmp_path / "grown")
@@ -41,7 +41,7 @@ def test_one_example_adds_a_gloss_and_changes_no_other_weight(run, small_demo, t
     )
     for name, array in before.items():
         np.testing.assert_array_equal(
-            after[name][:3] if "directions" in name else after[name], array
+            after[name][:3] if "classifier" in name else after[name], array
         )
 
 
@@ -73,10 +73,10 @@ def test_training_on_keeps_each_known_glosss_weights_under_its_name(run, small_d
     tuned = slrkit.run("lite", data=small_demo, out=tmp_path, settings=settings, start_from=run)
     old, new = slrkit.load(run), slrkit.load(tuned)
     rows = [new.glosses.index(gloss) for gloss in old.glosses]
-    assert rows == [3, 4, 5] and tuned.metrics["training"]["lite"]["origin"] == run.folder.name
+    assert rows == [2, 3, 5] and tuned.metrics["training"]["lite"]["origin"] == run.folder.name
     for name, tensor in old.networks["lite"].state_dict().items():
         loaded = new.networks["lite"].state_dict()[name]
-        assert torch.equal(loaded[rows] if "directions" in name else loaded, tensor)
+        assert torch.equal(loaded[rows] if "classifier" in name else loaded, tensor)
 
 
 def test_training_on_with_another_network_is_refused(run, small_demo, tmp_path, cli):

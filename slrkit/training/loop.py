@@ -24,7 +24,7 @@ from slrkit.training.gradients import Gradients
 from slrkit.training.scoring import score_views
 from slrkit.training.sizing import clips_that_fit
 from slrkit.training.state import TrainingState
-from slrkit.training.trained import Epoch, TrainedStream, Training, ViewSpec, seeded
+from slrkit.training.trained import Epoch, TrainedStream, Training, ViewSpec, arrays_of, seeded
 from slrkit.training.warm_start import WarmStart
 
 logger = logging.getLogger(__name__)
@@ -106,8 +106,7 @@ class Trainer:
             device=self.device.type,
             failures=self.train.failures,
         )
-        weights = {n: t.cpu().contiguous().numpy() for n, t in state.kept_weights().items()}
-        return TrainedStream(weights, view, training)
+        return TrainedStream(arrays_of(state.kept_weights()), view, training)
 
     def _device_settings(self) -> ExitStack:
         stack = ExitStack()

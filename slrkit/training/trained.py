@@ -1,6 +1,6 @@
 """A stream's weights, and how they came about."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Self
@@ -69,6 +69,10 @@ class TrainedStream(Record):
     @classmethod
     def from_record(cls, arrays: Arrays, values: dict[str, Any]) -> Self:
         return cls(arrays, ViewSpec(**values["view"]), Training(**values["training"]))
+
+
+def arrays_of(state: Mapping[str, torch.Tensor]) -> Arrays:
+    return {name: tensor.cpu().contiguous().numpy() for name, tensor in state.items()}
 
 
 def restore_network(stream: Stream, num_glosses: int, view: ViewSpec, weights: Arrays) -> nn.Module:

@@ -4,6 +4,7 @@ import logging
 from pathlib import Path
 
 import numpy as np
+import torch
 
 from slrkit import demo
 from slrkit.data.checks import data_options
@@ -11,9 +12,11 @@ from slrkit.data.loading import load_dataset
 from slrkit.data.names import count, some
 from slrkit.errors import InputError
 from slrkit.model import Model, PathLike
-from slrkit.model_folder import find_model, read_manifest, read_weights, write_model
+from slrkit.model_folder import find_model, read_manifest, write_model
+from slrkit.networks.cosine import CosineClassifier
 from slrkit.progress import warn_of
 from slrkit.recipes.settings import Settings
+from slrkit.training.trained import arrays_of
 from slrkit.vocabulary.embedding import cosine_layers, embed
 
 logger = logging.getLogger(__name__)
@@ -30,7 +33,7 @@ def add_glosses(
 ) -> tuple[str, ...]:
     """Write a copy of the model that also knows the data set's other glosses, and return those.
 
-    A new gloss's direction is the mean embedding of its clips, whatever their split.
+    All clips of a new gloss are its examples, whatever their split.
 
     Args:
         out: A folder that is empty or doesn't exist.
@@ -60,16 +63,10 @@ def add_glosses(
         raise InputError(f"{data}: it has no usable clip of a gloss that the model lacks.")
 
     members = np.array([[clip.gloss == gloss for clip in examples.clips] for gloss in added])
-    weights = {name: read_weights(source, name) for name in layers}
-    for name, network in loaded.networks.items():
-        for path, layer in network.named_modules():
-            if layer in examples.vectors:
-                key = f"{path}.directions".lstrip(".")
-                sums = members @ examples.vectors[layer]
-                # Only the direction counts, but training on from here expects the usual length.
-                length = np.linalg.norm(weights[name][key], axis=1).mean()
-                new = sums * length / np.linalg.norm(sums, axis=1, keepdims=True)
-                weights[name][key] = np.vstack([weights[name][key], new])
+    for layer, vectors in examples.vectors.items():
+        assert isinstance(layer, CosineClassifier)
+        layer.grow(torch.from_numpy(members @ vectors))
+    weights = {name: arrays_of(network.state_dict()) for name, network in loaded.networks.items()}
     manifest = read_manifest(source)
     caveat = manifest.caveat or ("Has synthetic demo glosses." if demo.is_demo(Path(data)) else "")
     grown = manifest.model_copy(update={"glosses": manifest.glosses + added, "caveat": caveat})
