@@ -6,8 +6,10 @@ from torch.nn import functional
 
 # What is left of a gloss's mean after each further clip.
 _MEMORY = 0.95
-# More lets a new gloss win more of its own clips, and more of its neighbours'.
 _RIDGE = 0.7
+# A new gloss answers its examples' mean this much more strongly than a trained one answers its
+# own, and more so the fewer they are, since new clips will be further off than the examples.
+_LEAD, _LEAD_OF_ONE = 1.08, 0.22
 
 
 class CosineClassifier(nn.Module):
@@ -17,9 +19,11 @@ class CosineClassifier(nn.Module):
 
     Attributes:
         means: (K, D), along the mean of the latest training embeddings that each gloss won.
+        gains: (K,), which scale the logits. 1 for a trained gloss.
     """
 
     means: Tensor
+    gains: Tensor
 
     def __init__(self, width: int, num_glosses: int, *, scale: float = 16.0) -> None:
         super().__init__()
@@ -27,6 +31,7 @@ class CosineClassifier(nn.Module):
         self.directions = nn.Parameter(torch.empty(num_glosses, width))
         nn.init.uniform_(self.directions, -(width**-0.5), width**-0.5)
         self.register_buffer("means", torch.zeros(num_glosses, width))
+        self.register_buffer("gains", torch.ones(num_glosses))
 
     def forward(self, embeddings: Tensor) -> Tensor:
         unit = functional.normalize(embeddings.float())
@@ -35,20 +40,22 @@ class CosineClassifier(nn.Module):
             winners = cosines.argmax(1)
             self.means.index_copy_(0, winners, self.means[winners] * _MEMORY)
             self.means.index_add_(0, winners, unit.detach())
-        return self.scale * cosines
+        return self.scale * self.gains * cosines
 
     @torch.no_grad()
-    def grow(self, means: Tensor) -> None:
-        """Add a gloss for each (D,) mean embedding, leaving the other directions as they are.
+    def grow(self, sums: Tensor, counts: Tensor) -> None:
+        """Add N glosses, from the (N, D) sums of their (N,) examples' unit embeddings.
 
-        The mean itself, as a direction, would win the clips of similar glosses too. So each new
+        A mean itself, as a direction, would win the clips of similar glosses too. So each new
         direction is the ridge regression that answers 1 to its own mean and 0 to all others.
         """
-        known = len(self.directions)
-        self.means = torch.cat([self.means, means.to(self.means)])
-        unit = functional.normalize(self.means)
-        gram = unit.T @ unit + _RIDGE * torch.eye(unit.shape[1], device=unit.device)
-        added = functional.normalize(torch.linalg.solve(gram, unit[known:].T).T)
+        old, new = functional.normalize(self.means), functional.normalize(sums.to(self.means))
+        gram = old.T @ old + new.T @ new + _RIDGE * torch.eye(old.shape[1], device=old.device)
+        added = functional.normalize(torch.linalg.solve(gram, new.T).T)
+        answers = (functional.normalize(self.directions) * old).sum(1)
+        usual = answers[(self.gains == 1) & old.any(1)].median().nan_to_num(1)
+        gains = usual * (_LEAD + _LEAD_OF_ONE / counts.to(new)) / (added * new).sum(1)
         # Only the direction counts, but training on from here expects the usual length.
         length = self.directions.norm(dim=1).mean()
         self.directions = nn.Parameter(torch.cat([self.directions, added * length]))
+        self.means, self.gains = torch.cat([self.means, new]), torch.cat([self.gains, gains])

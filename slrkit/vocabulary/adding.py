@@ -65,7 +65,7 @@ def add_glosses(
     members = np.array([[clip.gloss == gloss for clip in examples.clips] for gloss in added])
     for layer, vectors in examples.vectors.items():
         assert isinstance(layer, CosineClassifier)
-        layer.grow(torch.from_numpy(members @ vectors))
+        layer.grow(torch.from_numpy(members @ vectors), torch.from_numpy(members.sum(1)))
     weights = {name: arrays_of(network.state_dict()) for name, network in loaded.networks.items()}
     manifest = read_manifest(source)
     caveat = manifest.caveat or ("Has synthetic demo glosses." if demo.is_demo(Path(data)) else "")

@@ -62,9 +62,9 @@ def _span(heights: Tensor, found: Tensor, *, trim: bool) -> tuple[Tensor, Tensor
     frames = torch.arange(highest.shape[0]).float()
     shown = highest.isfinite()
     # A sign made low down still has its own highest part.
-    raised = highest <= (highest.amin() + 0.3).clamp(min=_REST_Y if trim else torch.inf)
+    raised = highest <= (highest.amin(0) + 0.3).clamp(min=_REST_Y if trim else torch.inf)
     first, last = (
-        [torch.where(mask, sign * frames, torch.inf).amin() for mask in (shown, raised)]
+        [torch.where(mask, sign * frames, torch.inf).amin(0) for mask in (shown, raised)]
         for sign in (1, -1)
     )
     ends = [
