@@ -10,6 +10,8 @@ _RIDGE = 0.7
 # A new gloss answers its examples' mean this much more strongly than a trained one answers its
 # own, and more so the fewer they are, since new clips will be further off than the examples.
 _LEAD, _LEAD_OF_ONE = 1.08, 0.22
+# But on a known gloss's mean, it gets at most this share of that gloss's logit.
+_RIVAL_SHARE = 0.9
 
 
 class CosineClassifier(nn.Module):
@@ -55,6 +57,8 @@ class CosineClassifier(nn.Module):
         answers = (functional.normalize(self.directions) * old).sum(1)
         usual = answers[(self.gains == 1) & old.any(1)].median().nan_to_num(1)
         gains = usual * (_LEAD + _LEAD_OF_ONE / counts.to(new)) / (added * new).sum(1)
+        rivalry = ((added @ old.T) / (self.gains * answers).clamp(min=1e-3)).amax(1)
+        gains = gains.minimum(_RIVAL_SHARE / rivalry.clamp(min=1e-3))
         # Only the direction counts, but training on from here expects the usual length.
         length = self.directions.norm(dim=1).mean()
         self.directions = nn.Parameter(torch.cat([self.directions, added * length]))
