@@ -64,9 +64,7 @@ def timed(title, python, steps, clips, workers):
         subprocess.run([python, __file__, "--work", name, str(workers)], check=True)
         seconds = np.array([cpu_s(), time.perf_counter()]) - before
         size = sum(file.stat().st_size for file in Path(name).glob("cache/*/*/*"))
-    print(
-        f"{title:20}{seconds[0]:8.1f}{seconds[1]:8.1f}{size / len(clips) / 1e6:12.2f}", flush=True
-    )
+    print(f"{title:20}{seconds[0]:8.1f}{seconds[1]:8.1f}{size / len(clips) / 1e6:12.2f}")
     return seconds
 
 

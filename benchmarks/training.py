@@ -1,6 +1,6 @@
 """Training speed of the bundled networks at paper size, beside the same networks in plain torch.
 
-    python benchmarks/training.py WLASL_FOLDER --device cuda
+    python benchmarks/training.py DATA_SET [--device cuda] [--precision float32]
 
 Both sides read the same cached features of real clips and are timed from the cache to the
 optimiser's step, after a warm-up epoch. The baseline has torch's defaults (float32, no kernel
@@ -31,6 +31,7 @@ from slrkit.training.batches import batches_per_epoch, training_batches
 from slrkit.training.examples import Examples
 from slrkit.training.gradients import Gradients
 from slrkit.training.loop import run_epoch
+from slrkit.training.scoring import score_views
 from slrkit_plugins.stgcn.graph import adjacency
 
 # The recipe and stream, the plain network, and how a view becomes that network's input.
@@ -111,11 +112,27 @@ def time_ours(stream, examples, num_glosses, device, epochs):
         fed_s, first_s = seconds_per_epoch(
             lambda: run_epoch(itertools.islice(batches, steps), gradients, optimisation), epochs
         )
+        if device.type == "cpu":
+            return fed_s, np.nan, first_s
         resident = [(views.to(device), labels.to(device)) for views, labels in batches]
         unfed_s, _ = seconds_per_epoch(
             lambda: run_epoch(iter(resident), gradients, optimisation), epochs
         )
     return fed_s, unfed_s, first_s
+
+
+def time_inference(stream, examples, num_glosses, device):
+    """Return the seconds that the plain I3D and slrkit's take to score one 64-frame clip."""
+    view = stream.train_view(examples[0], np.random.default_rng(0))
+    plain = PlainI3D(num_glosses).to(device).eval()
+    ours = stream.build(num_glosses, view).to(device)
+
+    @torch.no_grad()
+    def plainly():
+        inputs = NETWORKS["i3d"][3](torch.from_numpy(view)).contiguous()[None]
+        plain(inputs.to(device)).mean(2).softmax(1).cpu()
+
+    return [seconds_per_epoch(f, 5)[0] for f in (plainly, lambda: score_views(ours, [view]))]
 
 
 def main():
@@ -125,12 +142,13 @@ def main():
     parser.add_argument("--networks", nargs="+", choices=NETWORKS, default=list(NETWORKS))
     parser.add_argument("--clips", type=int, help="use only so many training clips")
     parser.add_argument("--epochs", type=int, default=3, help="timed epochs")
+    parser.add_argument("--precision", choices=["auto", "float32"], default="auto")
     options = parser.parse_args()
     device = torch.device(pick_device(options.device))
     print(torch.cuda.get_device_name() if device.type == "cuda" else "CPU", torch.__version__)
     print("network  clips  plain clips/s  slrkit clips/s  ratio  waiting for data  first epoch")
     for name in options.networks:
-        recipe = load_recipe(NETWORKS[name][0])
+        recipe = load_recipe(NETWORKS[name][0], settings={"streams.*.precision": options.precision})
         stream = recipe.streams[NETWORKS[name][1]].component
         dataset = load_dataset(options.data, recipe.header.data)
         clips = dataset.split("train")[: options.clips]
@@ -143,11 +161,14 @@ def main():
         plain_s = time_plain(name, stream, *shared)
         ours_s, unfed_s, first_s = time_ours(stream, *shared)
         print(
-            f"{name:7}  {len(examples):5}  {len(examples) / plain_s:13.1f}  "
-            f"{len(examples) / ours_s:14.1f}  {plain_s / ours_s:4.1f}x  "
-            f"{max(0, 1 - unfed_s / ours_s):16.1%}  {first_s:9.1f} s",
+            f"{name:7}  {len(examples):5}  {len(examples) / plain_s:13.2f}  "
+            f"{len(examples) / ours_s:14.2f}  {plain_s / ours_s:4.1f}x  "
+            f"{np.maximum(0, 1 - unfed_s / ours_s):16.1%}  {first_s:9.1f} s",
             flush=True,
         )
+        if name == "i3d":
+            plain_s, ours_s = time_inference(stream, *shared[:3])
+            print(f"i3d inference{1 / plain_s:16.2f}{1 / ours_s:16.2f}  {plain_s / ours_s:4.1f}x")
 
 
 if __name__ == "__main__":

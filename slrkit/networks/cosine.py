@@ -4,8 +4,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-# What is left of a gloss's mean after each further clip.
-_MEMORY = 0.95
 _RIDGE = 0.7
 # A new gloss answers its examples' mean this much more strongly than a trained one answers its
 # own, and more so the fewer they are, since new clips will be further off than the examples.
@@ -20,7 +18,8 @@ class CosineClassifier(nn.Module):
     A network whose logits all come from such layers gets look-up and new glosses from the core.
 
     Attributes:
-        means: (K, D), along the mean of the latest training embeddings that each gloss won.
+        means: (K, D), the direction of each gloss's mean embedding, which the core notes after
+            training.
         gains: (K,), which scale the logits. 1 for a trained gloss.
     """
 
@@ -38,10 +37,6 @@ class CosineClassifier(nn.Module):
     def forward(self, embeddings: Tensor) -> Tensor:
         unit = functional.normalize(embeddings.float())
         cosines = functional.linear(unit, functional.normalize(self.directions))
-        if self.training:
-            winners = cosines.argmax(1)
-            self.means.index_copy_(0, winners, self.means[winners] * _MEMORY)
-            self.means.index_add_(0, winners, unit.detach())
         return self.scale * self.gains * cosines
 
     @torch.no_grad()
@@ -51,7 +46,7 @@ class CosineClassifier(nn.Module):
         A mean itself, as a direction, would win the clips of similar glosses too. So each new
         direction is the ridge regression that answers 1 to its own mean and 0 to all others.
         """
-        old, new = functional.normalize(self.means), functional.normalize(sums.to(self.means))
+        old, new = self.means, functional.normalize(sums.to(self.means))
         gram = old.T @ old + new.T @ new + _RIDGE * torch.eye(old.shape[1], device=old.device)
         added = functional.normalize(torch.linalg.solve(gram, new.T).T)
         answers = (functional.normalize(self.directions) * old).sum(1)

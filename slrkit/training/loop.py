@@ -19,6 +19,7 @@ from slrkit.errors import SlrkitError
 from slrkit.interfaces.stream import Optimisation, Stream
 from slrkit.networks.precision import mixed_precision
 from slrkit.training.batches import Batch, batches_per_epoch, training_batches
+from slrkit.training.embeddings import note_means
 from slrkit.training.examples import Examples
 from slrkit.training.gradients import Gradients
 from slrkit.training.scoring import score_views
@@ -98,6 +99,8 @@ class Trainer:
                     optimisation.plateau.step(loss if epoch.val_loss is None else epoch.val_loss)
                 state.record(epoch, keep_best=stream.keep == "best")
                 state.save_if_due()
+        network.load_state_dict(state.kept_weights())
+        note_means(network, stream, self.train)
         training = Training(
             clips=len(self.train),
             history=state.history,
@@ -106,7 +109,7 @@ class Trainer:
             device=self.device.type,
             failures=self.train.failures,
         )
-        return TrainedStream(arrays_of(state.kept_weights()), view, training)
+        return TrainedStream(arrays_of(network.state_dict()), view, training)
 
     def _device_settings(self) -> ExitStack:
         stack = ExitStack()

@@ -16,8 +16,9 @@ from slrkit.model_folder import find_model, read_manifest, write_model
 from slrkit.networks.cosine import CosineClassifier
 from slrkit.progress import warn_of
 from slrkit.recipes.settings import Settings
+from slrkit.training.embeddings import cosine_layers
 from slrkit.training.trained import arrays_of
-from slrkit.vocabulary.embedding import cosine_layers, embed
+from slrkit.vocabulary.embedding import embed
 
 logger = logging.getLogger(__name__)
 

@@ -1,11 +1,10 @@
 """Embeds clips as a model's classifiers see them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from torch import Tensor, nn
-from torch.nn import functional
+from torch import nn
 
 from slrkit.cache import Cache
 from slrkit.clips import Clip
@@ -13,11 +12,10 @@ from slrkit.extraction.plan import Plan
 from slrkit.extraction.store import FeatureStore
 from slrkit.extraction.workers import Workers
 from slrkit.model import Model
-from slrkit.networks.cosine import CosineClassifier
+from slrkit.training.embeddings import cosine_layers, embeddings
 from slrkit.training.examples import Examples
-from slrkit.training.scoring import run_views
 
-Layers = dict[str, list[nn.Module]]
+Layers = Mapping[str, Sequence[nn.Module]]
 
 
 @dataclass(frozen=True)
@@ -38,13 +36,9 @@ class Embedded:
         return np.hstack(list(self.vectors.values())) / np.sqrt(len(self.vectors))
 
 
-def cosine_layers(network: nn.Module) -> list[nn.Module]:
-    return [layer for layer in network.modules() if isinstance(layer, CosineClassifier)]
-
-
 def classifier_layers(model: Model) -> Layers:
     """Find each stream's cosine classifiers, or else the linear layer that gives its logits."""
-    layers = {}
+    layers: dict[str, Sequence[nn.Module]] = {}
     for name, network in model.networks.items():
         linear: list[nn.Module] = [
             layer
@@ -69,24 +63,12 @@ def embed(model: Model, layers: Layers, clips: Sequence[Clip], workers: int | No
         stream = model.recipe.streams[name].component
         examples = Examples(stream, store.usable(clips), store, model.glosses)
         failures |= examples.failures
-        for layer in wanted if len(examples) else ():
+        if len(examples):
             views = (stream.test_view(examples[place]) for place in range(len(examples)))
-            rows = run_views(_InputOf(model.networks[name], layer), views)
-            by_clip[layer] = {c.id: row for c, row in zip(examples.clips, rows, strict=True)}
+            ids = [clip.id for clip in examples.clips]
+            found = embeddings(model.networks[name], wanted, views)
+            for layer, rows in zip(wanted, found, strict=True):
+                by_clip[layer] = dict(zip(ids, rows, strict=True))
     kept = [clip for clip in clips if clip.id not in failures]
     vectors = {layer: np.array([rows[c.id] for c in kept]) for layer, rows in by_clip.items()}
     return Embedded(kept, vectors, failures)
-
-
-class _InputOf(nn.Module):
-    def __init__(self, network: nn.Module, layer: nn.Module) -> None:
-        super().__init__()
-        self.network, self.layer = network, layer
-
-    def forward(self, views: Tensor) -> Tensor:
-        seen: list[Tensor] = []
-        with self.layer.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0])):
-            self.network(views)
-        # Later passes are on altered copies. An embedding for each step counts as their mean.
-        steps = seen[0].float().reshape(len(views), -1, seen[0].shape[-1])
-        return functional.normalize(steps.mean(1), dim=1)
