@@ -14,3 +14,8 @@ def mixed_precision(device: torch.device, precision: str = "auto") -> torch.auto
     """Inside the block, compute as a stream's `precision` option says."""
     enabled = precision == "auto" and has_bfloat16(device)
     return torch.autocast(device.type, torch.bfloat16, enabled=enabled, cache_enabled=False)
+
+
+def compute_type(device: torch.device) -> torch.dtype:
+    """Return the type that layers compute in here, so that a large input can be made in it."""
+    return torch.bfloat16 if torch.is_autocast_enabled(device.type) else torch.float32

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import slrkit
 from slrkit import Clip, ClipError, Keypoints, Source
-from slrkit.features.layouts import BODY_25, layout_of
+from slrkit.features.layouts import BODY_25, RIGHT_HAND, layout_of
 from slrkit.video import VideoOptions
 from slrkit_plugins.crops import boxes
 from slrkit_plugins.crops.cutting import cut
@@ -108,3 +108,11 @@ def test_the_margin_surrounds_the_papers_box(source, tmp_path):
         return np.load(made.file)["frames"].astype(float)
 
     assert np.abs(crops(8)[:, 8:-8, 8:-8] - crops(0)).mean() < 4
+
+
+def test_a_box_from_landmarks_needs_no_elbow_and_is_absent_with_the_hand():
+    rows = np.zeros((2, len(RIGHT_HAND), 3))
+    rows[0] = np.column_stack([np.linspace(10, 30, 21), np.linspace(100, 140, 21), np.ones(21)])
+    hand = Keypoints.from_rows(rows, layout_of("hand", RIGHT_HAND), fps=25)
+    found, lost = HandCrop(box="landmarks").boxes(None, hand)
+    assert found == pytest.approx([20, 120, 44]) and np.isnan(lost[:2]).all()

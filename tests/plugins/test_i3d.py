@@ -14,7 +14,7 @@ from slrkit import Flow, Frames, SetupError
 from slrkit.networks.precision import mixed_precision
 from slrkit.windows import random_window
 from slrkit_plugins.i3d import checkpoints, classifier
-from slrkit_plugins.i3d.network import InceptionI3D, Unit
+from slrkit_plugins.i3d.network import InceptionI3D, MaxPool, Unit
 from slrkit_plugins.i3d.stream import I3DStream, mirror
 
 SMALL = {"weights": "none", "width": 0.125, "size_px": 16, "frames": 9}
@@ -225,3 +225,10 @@ def test_bfloat16_gradients_are_near_float32s_for_few_frames(frames):
         with mixed_precision(x.device, precision):
             gradients += torch.autograd.grad((unit(x) * target).sum(), unit.conv3d.weight)
     assert (gradients[0] - gradients[1]).norm() < 0.15 * gradients[0].norm()
+
+
+@pytest.mark.parametrize("shape", [(1, 64, 9, 30, 23), (2, 64, 8, 21, 22), (1, 64, 1, 70, 71)])
+def test_pooling_without_indices_equals_torchs(shape):
+    x = torch.rand(shape)
+    for pool in (m for m in InceptionI3D(2, width=0.1).modules() if isinstance(m, MaxPool)):
+        assert torch.equal(pool(x), pool(x.clone().requires_grad_()))

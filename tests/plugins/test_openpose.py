@@ -156,7 +156,9 @@ def test_wlasl_export_is_scaled_from_256_pixels_to_a_square_video_only(tmp_path)
     clip = Clip("clip", video=blank_video(tmp_path / "videos/clip.mp4", 3, size=(128, 128)))
     assert extract(OpenPose(), clip)["left_shoulder"][0] == pytest.approx([76.8, 57.6])
     assert extract(OpenPose(), Clip.at(folder, id="clip")).size == (256, 256)
+    assert OpenPose().covers(clip)
     blank_video(clip.video, 3, size=(320, 180))
+    assert not OpenPose().covers(clip)
     with pytest.raises(ClipError, match=r"320x180 video: they were made on a 256x256 frame"):
         extract(OpenPose(), clip)
 

@@ -94,3 +94,12 @@ def test_a_very_short_clip_is_filled_and_scored(frames):
     view = stream.test_view(prepared(random_keypoints(0, frames)))
     assert view.shape == (64, 27, 2)
     assert stream.build(3, view).eval()(torch.from_numpy(view[None])).isfinite().all()
+
+
+def test_jitter_moves_found_points_and_leaves_missing_ones_at_zero():
+    points = np.random.default_rng(0).uniform(-1, 1, (4, 27, 2)).astype(np.float32)
+    points[1, 5:16] = 0
+    view = STGCNStream(frames=4, flip=False, jitter=0.2).train_view(
+        points, np.random.default_rng(0)
+    )
+    np.testing.assert_array_equal((view != points).all(2), points.any(2))

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from slrkit import Flow
-from slrkit.networks.precision import mixed_precision
+from slrkit.networks.precision import compute_type, mixed_precision
 from slrkit_plugins.i3d.network import TIME_STRIDE, InceptionI3D
 
 _FLOW_BOUND_PX = 20
@@ -56,10 +56,11 @@ class I3DClassifier(nn.Module):
         return steps.float().mean(2) if self.pooling == "mean" else steps.amax(2)
 
     def _steps(self, views: Tensor) -> Tensor:
+        dtype = compute_type(views.device)
         if views.shape[-1] == 2:
-            scaled = self.levels[views.int()]
+            scaled = self.levels.to(dtype)[views.int()]
         else:
-            scaled = (views.flip(-1) if self.bgr else views) / 127.5 - 1
+            scaled = (views.flip(-1) if self.bgr else views).to(dtype).sub_(127.5).div_(127.5)
         return self.i3d(scaled.permute(0, 4, 1, 2, 3))
 
     def _steps_in_pieces(self, views: Tensor) -> Tensor:

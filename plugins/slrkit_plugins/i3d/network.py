@@ -12,6 +12,8 @@ Triple = tuple[int, int, int]
 TIME_STRIDE = 8
 """Input frames for each step of the output."""
 
+_LARGE_POOL_VALUES = 1 << 18
+
 # Widths of b0, b1a, b1b, b2a, b2b and b3b, or the kernel and stride of a pool.
 _BODY: dict[str, Sequence] = {
     "MaxPool3d_3a_3x3": ((1, 3, 3), (1, 2, 2)),
@@ -88,6 +90,12 @@ class MaxPool(nn.Module):
             # A pool's own padding can't follow the length of the clip.
             padded = functional.pad(x, [n for axis in axes[::-1] for n in same_padding(*axis)])
             return functional.max_pool3d(padded, self.kernel, self.stride)
+        if x.is_cpu and not x.requires_grad and x.numel() > _LARGE_POOL_VALUES:
+            # torch's pool also writes each maximum's 64-bit index, which only gradients need.
+            x = x.movedim(1, -1)
+            for number, (_, kernel_size, stride) in enumerate(axes, 1):
+                x = _maxima_along(x, number, kernel_size, stride)
+            return x.movedim(-1, 1)
         # A window that starts before a tiny axis and ends after it needs no more than the axis.
         before = [same_padding(*axis)[0] for axis in axes]
         kernel = [min(k, size + 2 * pad) for (size, k, _), pad in zip(axes, before, strict=True)]
@@ -173,6 +181,19 @@ class InceptionI3D(nn.Sequential):
         # Features with a large mean would make every update of the classifier shake the logits.
         for unit in last.b0, last.b1b, last.b2b, last.b3b:
             unit.bn.bias.fill_(-0.3)
+
+
+def _maxima_along(x: Tensor, axis: int, kernel: int, stride: int) -> Tensor:
+    if kernel == 1:
+        return x
+    before, rows = same_padding(x.shape[axis], kernel, stride)[0], x.movedim(axis, 0)
+    maxima = rows[::stride].movedim(0, axis).clone(memory_format=torch.contiguous_format)
+    for shift in filter(None, range(-before, kernel - before)):
+        first = int(shift < 0)  # The first window has nothing before it.
+        so_far, others = maxima.movedim(axis, 0)[first:], rows[first * stride + shift :: stride]
+        count = min(len(so_far), len(others))
+        so_far[:count].clamp_(min=others[:count])
+    return maxima
 
 
 def _fold_cells(x: Tensor) -> Tensor:

@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from slrkit.networks.cosine import CosineClassifier
 from slrkit.networks.landmarks import at_times
-from slrkit.networks.precision import mixed_precision
+from slrkit.networks.precision import compute_type, mixed_precision
 from slrkit_plugins.lite.augmentation import augmented, random_times
 from slrkit_plugins.lite.features import Features
 from slrkit_plugins.lite.signing import Signing
@@ -113,8 +113,7 @@ class LiteNetwork(nn.Module):
         device = signing.seen.device
         with mixed_precision(device, "float32"):
             features = self.features(signing)
-        if torch.is_autocast_enabled(device.type):
-            features = {name: values.bfloat16() for name, values in features.items()}
+        features = {name: values.to(compute_type(device)) for name, values in features.items()}
         inputs = (torch.cat([features[name] for name in _READS[view]]) for view in self.views)
         return torch.stack(
             [expert(x) for expert, x in zip(self.experts, inputs, strict=True)]

@@ -1,6 +1,7 @@
 """The `openpose` extractor."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -36,7 +37,12 @@ class OpenPose(KeypointExtractor):
         return OPENPOSE
 
     def covers(self, clip: Clip) -> bool:
-        return bool(find_recording(clip) or (clip.video and find_program()))
+        recording = find_recording(clip)
+        if recording and clip.video and recording.folder.parent.name == WLASL_FOLDER:
+            # WLASL's export was made on square copies, and says nothing of the raw downloads.
+            with suppress(ClipError):
+                return len(set(probe(clip.video).size)) == 1
+        return bool(recording or (clip.video and find_program()))
 
     def files(self, clip: Clip) -> Sequence[Path]:
         if recording := find_recording(clip):

@@ -9,6 +9,7 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from slrkit import KeypointStream, Layout, Optimisation
+from slrkit.features.layouts import LEFT_HAND, RIGHT_HAND
 from slrkit.interfaces.stream import Precision
 from slrkit.networks.landmarks import Landmarks
 from slrkit.windows import random_window
@@ -16,6 +17,8 @@ from slrkit_plugins.stgcn.graph import POINTS, Partition, adjacency
 from slrkit_plugins.stgcn.network import STGCN
 
 _MIRROR_ORDER = Layout("stgcn", POINTS).mirror_order
+# 0 for the body, 1 for the left hand and 2 for the right.
+_PARTS = np.array([(p in LEFT_HAND) + 2 * (p in RIGHT_HAND) for p in POINTS])
 
 
 class STGCNStream(KeypointStream):
@@ -27,6 +30,9 @@ class STGCNStream(KeypointStream):
     """The training window. A shorter clip is filled to this length in testing too."""
     flip: bool = True
     """Mirror half of the training clips."""
+    jitter: float = Field(0.0, ge=0, le=0.5)
+    """Stretch and shear each training clip by up to this share, and shift the body and each
+    hand by about half as many shoulder widths. The paper doesn't."""
     partition: Partition = "spatial"
     """How a node's neighbours are grouped."""
     width: float = Field(1.0, gt=0, le=4)
@@ -46,6 +52,7 @@ class STGCNStream(KeypointStream):
 
     def train_view(self, prepared: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         window = prepared[random_window(len(prepared), self.frames, rng)]
+        window = jittered(window, self.jitter, rng) if self.jitter else window
         return mirror(window) if self.flip and rng.random() < 0.5 else window
 
     def test_tensor(self, prepared: Tensor) -> Tensor:
@@ -68,3 +75,10 @@ class STGCNStream(KeypointStream):
 def mirror(points: np.ndarray) -> np.ndarray:
     """Reflect (T, 27, 2) body-centred points, swapping left with right."""
     return points[:, _MIRROR_ORDER] * np.array([-1, 1], np.float32)
+
+
+def jittered(points: np.ndarray, reach: float, rng: np.random.Generator) -> np.ndarray:
+    """Move (T, 27, 2) points by one random affine map, and each part by its own shift."""
+    linear = np.eye(2) + rng.uniform(-reach, reach, (2, 2))
+    moved = points @ linear + rng.normal(0, reach / 2, (3, 2))[_PARTS]
+    return (moved * points.any(2, keepdims=True)).astype(np.float32)

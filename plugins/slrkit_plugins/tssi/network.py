@@ -4,7 +4,7 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from slrkit.networks.precision import mixed_precision
+from slrkit.networks.precision import compute_type, mixed_precision
 from slrkit.networks.pretrained import hub_weights
 
 IMAGENET_REPOSITORY = "timm/densenet121.tv_in1k"
@@ -32,8 +32,7 @@ class SkeletonDenseNet(nn.Module):
         # bfloat16 would round the coordinates to about two pixels.
         with mixed_precision(images.device, "float32"):
             x = first(images.permute(0, 3, 1, 2))
-        if torch.is_autocast_enabled(x.device.type):
-            x = x.bfloat16()
+        x = x.to(compute_type(x.device))
         for layer in rest:
             x = layer(x)
         return self.classifier(self.dropout(x.mean((2, 3))))

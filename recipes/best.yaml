@@ -1,0 +1,16 @@
+# slrkit run recipes/best.yaml --data PATH
+format: 1
+description: "The most accurate: keypoint networks fused with ResNet-18 on the hand"
+
+video: {fps: 25}
+
+features:
+  keypoints: {use: auto}  # the data set's own if it brings them, else `holistic`
+  right_hand: {use: hand_crop, side: right, box: landmarks, size_px: 64}
+  left_hand: {use: hand_crop, side: left, box: landmarks, size_px: 64}
+
+streams:
+  lite: {use: lite}
+  hand: {use: frames, feature: right_hand, other_hand: left_hand, size_px: 64, frames: 6, epochs: 20}
+
+fusion: {use: weighted}
