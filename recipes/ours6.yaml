@@ -63,9 +63,11 @@ presets:
       face: *small
       skeleton:
         width: 0.5
-        frames: 16
-        epochs: 80
-        learning_rate: 0.003
+        frames: 12
+        jitter: 0.2
+        epochs: 160
+        learning_rate: 0.008
+        weight_decay: 0
 
 published:  # top-1 in the paper
   WLASL100: 0.8138
