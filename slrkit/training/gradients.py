@@ -1,6 +1,5 @@
 """Works out one batch's gradients, by the fastest way that the device has."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
@@ -29,7 +28,6 @@ class Gradients:
 
     Args:
         clips_at_once: A larger batch goes through the network in pieces.
-        compiled: Spend a minute or two on `torch.compile` to speed up a long training.
     """
 
     def __init__(
@@ -39,13 +37,11 @@ class Gradients:
         accelerator: Accelerator,
         *,
         clips_at_once: int,
-        compiled: bool = False,
     ) -> None:
         self._stream, self._network, self._accelerator = stream, network, accelerator
         self._clips_at_once = clips_at_once
         self._parameters = [p for p in network.parameters() if p.requires_grad]
         self._device = self._parameters[0].device
-        self._forward: Callable = torch.compile(network, dynamic=False) if compiled else network
         self._replays = stream.capturable and self._device.type == "cuda"
         self._recordings: dict[torch.Size, _Recording] = {}
 
@@ -65,7 +61,7 @@ class Gradients:
 
     def _loss(self, views: Tensor, labels: Tensor) -> Tensor:
         with mixed_precision(self._device, self._stream.precision):
-            return self._stream.loss(self._forward(views), labels)
+            return self._stream.loss(self._network(views), labels)
 
     def _replay(self, views: Tensor, labels: Tensor) -> Tensor:
         # These networks are hundreds of small kernels: launching them takes longer than they run.
