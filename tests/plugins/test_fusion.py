@@ -1,11 +1,10 @@
 import numpy as np
 import pytest
-from scipy.optimize import minimize, minimize_scalar
-from scipy.special import log_softmax, softmax
+from scipy.optimize import minimize_scalar
+from scipy.special import softmax
 
 from slrkit import InputError
 from slrkit_plugins.fusion.averages import Mean, Weighted
-from slrkit_plugins.fusion.product import Product
 
 PROBS = {"a": np.array([[0.8, 0.2]]), "b": np.array([[0.4, 0.6]])}
 
@@ -30,26 +29,8 @@ def test_fitted_weights_maximise_the_validation_likelihood():
     assert 0.5 < Weighted(prior_clips=50).fit(probs, labels).weights["good"] < best
 
 
-@pytest.mark.parametrize("strength", [0.5, 2, 20])
-@pytest.mark.parametrize("sharpness", [0.2, 3])
-def test_the_products_weights_are_scipys_optimum(strength, sharpness):
-    rng = np.random.default_rng(0)
-    labels = rng.integers(30, size=80)
-    signal = np.array([strength, strength / 2, -1])[:, None, None] * np.eye(30)[labels]
-    probs = softmax(sharpness * (rng.normal(size=signal.shape) + signal), 2).clip(1e-12)
-
-    def loss(weights):
-        fused = log_softmax(np.tensordot(weights, np.log(probs), 1), 1)
-        return weights @ weights / 2 - fused[range(80), labels].sum()
-
-    best = minimize(loss, np.ones(3), bounds=[(1e-3, None)] * 3)
-    fitted = Product().fit(dict(zip("abc", probs, strict=True)), labels).weights
-    assert loss(np.array([*fitted.values()])) == pytest.approx(best.fun, abs=0.01)
-
-
-@pytest.mark.parametrize("fusion", [Weighted(), Product()], ids=["weighted", "product"])
 @pytest.mark.parametrize("seed", range(5))
-def test_confident_useless_streams_do_not_drag_the_best_one_down(seed, fusion):
+def test_confident_useless_streams_do_not_drag_the_best_one_down(seed):
     rng = np.random.default_rng(seed)
     labels = rng.integers(100, size=2100)
     noise = rng.normal(size=(6, len(labels), 100))
@@ -60,7 +41,7 @@ def test_confident_useless_streams_do_not_drag_the_best_one_down(seed, fusion):
     def top1(scores):
         return (scores.argmax(1) == labels[100:]).mean()
 
-    assert top1(fusion.fit(val, labels[:100]).fuse(test)) > top1(test["good"]) - 0.01
+    assert top1(Weighted().fit(val, labels[:100]).fuse(test)) > top1(test["good"]) - 0.01
     assert top1(Mean().fuse(test)) < 0.1
 
 

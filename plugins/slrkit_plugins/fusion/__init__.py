@@ -11,8 +11,3 @@ def slrkit_register(register: slrkit.Register) -> None:
         f"{__name__}.averages:Weighted",
         "A weighted mean, with weights given or fitted on validation clips",
     )
-    register.fusion(
-        "product",
-        f"{__name__}.product:Product",
-        "A weighted product, in which a weak stream can still rule a gloss out",
-    )

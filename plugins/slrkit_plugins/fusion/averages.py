@@ -1,14 +1,13 @@
 """Means of probabilities, plain and weighted."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Self
 
 import numpy as np
-from pydantic import Field, PositiveFloat
+from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 import slrkit
 from slrkit.evaluation.calibration import fit_temperature, tempered
-from slrkit_plugins.fusion.weights import ByWeights
 
 _EM_ROUNDS = 500
 
@@ -20,11 +19,13 @@ class Mean(slrkit.Fusion):
         return np.mean(list(probs.values()), axis=0)
 
 
-class Weighted(ByWeights):
+class Weighted(slrkit.Fusion):
     """A weighted mean. Fitting first calibrates each stream, which flattens a useless one, and then
     finds the weights that make the validation clips' glosses most probable.
     """
 
+    weights: dict[str, NonNegativeFloat] | None = None
+    """A weight for each stream, by name; null fits them on the validation clips."""
     temperatures: dict[str, PositiveFloat] = {}
     """A stream's probabilities are raised to the power 1 / temperature. Fitted with the weights."""
     prior_clips: float = Field(1.0, ge=0)
@@ -33,9 +34,21 @@ class Weighted(ByWeights):
     def faults(self, streams: Sequence[str]) -> list[str]:
         if unknown := self.temperatures.keys() - set(streams):
             return [f"`temperatures` names {sorted(unknown)}, which are not streams."]
-        return super().faults(streams)
+        if self.weights is None:
+            return []
+        if set(self.weights) != set(streams):
+            return [
+                f"`weights` names {sorted(self.weights)}, but the streams are {sorted(streams)}."
+            ]
+        return [] if any(self.weights.values()) else ["at least one weight must be above 0."]
 
-    def fitted(self, probs: Mapping[str, np.ndarray], labels: np.ndarray) -> dict[str, Any]:
+    def fit(self, probs: Mapping[str, np.ndarray], labels: np.ndarray) -> Self:
+        if self.weights is not None:
+            return self
+        if not len(labels):
+            raise slrkit.InputError(
+                "fusion: `weighted` needs validation clips. Give `weights` or use `mean`."
+            )
         temperatures = {name: fit_temperature(p, labels) for name, p in probs.items()}
         calibrated = np.array(_calibrated(probs, temperatures), float)
         right = calibrated[:, np.arange(len(labels)), labels] + 1e-12  # (S, B)
@@ -45,10 +58,12 @@ class Weighted(ByWeights):
             credit = weights * (right / (weights @ right)).sum(1) + self.prior_clips
             weights = credit / credit.sum()
         named = dict(zip(probs, weights.tolist(), strict=True))
-        return {"weights": named, "temperatures": temperatures}
+        return self.model_copy(update={"weights": named, "temperatures": temperatures})
 
     def fuse(self, probs: Mapping[str, np.ndarray]) -> np.ndarray:
-        weights = self.weights_of(probs)
+        if self.weights is None:
+            raise slrkit.InputError("fusion: `weighted` must be given weights, or be fitted first.")
+        weights = [self.weights[name] for name in probs]
         return np.average(_calibrated(probs, self.temperatures), axis=0, weights=weights)
 
 

@@ -19,6 +19,9 @@ from slrkit_plugins.stgcn.network import STGCN
 _MIRROR_ORDER = Layout("stgcn", POINTS).mirror_order
 # 0 for the body, 1 for the left hand and 2 for the right.
 _PARTS = np.array([(p in LEFT_HAND) + 2 * (p in RIGHT_HAND) for p in POINTS])
+_ZOOM_CENTRES = [
+    (p, LEFT_HAND[0], RIGHT_HAND[0])[part] for p, part in zip(POINTS, _PARTS, strict=True)
+]
 
 
 class STGCNStream(KeypointStream):
@@ -33,6 +36,8 @@ class STGCNStream(KeypointStream):
     jitter: float = Field(0.0, ge=0, le=0.5)
     """Stretch and shear each training clip by up to this share, and shift the body and each
     hand by about half as many shoulder widths. The paper doesn't."""
+    hand_zoom: float = Field(1.0, gt=0, le=16)
+    """Enlarge each hand about its wrist, so that its shape counts for more. The paper doesn't."""
     partition: Partition = "spatial"
     """How a node's neighbours are grouped."""
     width: float = Field(1.0, gt=0, le=4)
@@ -48,7 +53,9 @@ class STGCNStream(KeypointStream):
 
     def prepare_landmarks(self, landmarks: Landmarks) -> Tensor:
         """Return (T, 27, 2) in shoulder widths from the neck, with 0 where missing."""
-        return landmarks.body_centred().select(POINTS)[..., :2].nan_to_num()
+        centred = landmarks.body_centred()
+        points, wrists = (centred.select(names)[..., :2] for names in (POINTS, _ZOOM_CENTRES))
+        return (points + (self.hand_zoom - 1) * (points - wrists).nan_to_num()).nan_to_num()
 
     def train_view(self, prepared: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         window = prepared[random_window(len(prepared), self.frames, rng)]
