@@ -10,6 +10,9 @@ from slrkit.errors import ClipError, InputError, RecipeError, SetupError, Slrkit
 from slrkit.hooks import Register, hookimpl
 
 if TYPE_CHECKING:
+    from slrkit.bench.ablation import ablate
+    from slrkit.bench.comparison import Comparison, compare
+    from slrkit.bench.series import Series, repeat
     from slrkit.clips import Clip, Dataset, Problem
     from slrkit.data.checks import check
     from slrkit.exporting.folder import export
@@ -23,12 +26,20 @@ if TYPE_CHECKING:
     from slrkit.interfaces.keypoint_stream import KeypointStream
     from slrkit.interfaces.reader import Reader
     from slrkit.interfaces.stream import Optimisation, Stream
+    from slrkit.library import ClipFeatures, create, extract_features, read_dataset
     from slrkit.model import Model, Prediction, load
+    from slrkit.previews.job import preview
     from slrkit.runs.job import RunResult, run
+    from slrkit.tables import Table
+    from slrkit.torch_data import StreamDataset
+    from slrkit.unpackaged import add_component, add_plugin
     from slrkit.vocabulary.adding import add_glosses
     from slrkit.vocabulary.lookup import look_up
 
 _MODULES = {
+    "bench.ablation": ["ablate"],
+    "bench.comparison": ["Comparison", "compare"],
+    "bench.series": ["Series", "repeat"],
     "clips": ["Clip", "Dataset", "Problem"],
     "data.checks": ["check"],
     "exporting.folder": ["export"],
@@ -42,47 +53,25 @@ _MODULES = {
     "interfaces.keypoint_stream": ["KeypointStream"],
     "interfaces.reader": ["Reader"],
     "interfaces.stream": ["Optimisation", "Stream"],
+    "library": ["ClipFeatures", "create", "extract_features", "read_dataset"],
     "model": ["Model", "Prediction", "load"],
+    "previews.job": ["preview"],
     "runs.job": ["RunResult", "run"],
+    "tables": ["Table"],
+    "torch_data": ["StreamDataset"],
+    "unpackaged": ["add_component", "add_plugin"],
     "vocabulary.adding": ["add_glosses"],
     "vocabulary.lookup": ["look_up"],
 }
 
 __all__ = [
-    "Clip",
-    "ClipError",
-    "Dataset",
-    "Extractor",
-    "Feature",
-    "Flow",
-    "Frames",
-    "Fusion",
-    "InputError",
-    "KeypointExtractor",
-    "KeypointStream",
-    "Keypoints",
-    "Layout",
-    "Model",
-    "Optimisation",
-    "Prediction",
-    "Problem",
-    "Reader",
-    "RecipeError",
-    "Register",
-    "RunResult",
-    "SetupError",
-    "SlrkitError",
-    "Source",
-    "Stream",
-    "Tracker",
-    "add_glosses",
-    "check",
-    "export",
-    "extract",
-    "hookimpl",
-    "load",
-    "look_up",
-    "run",
+    "Clip", "ClipError", "ClipFeatures", "Comparison", "Dataset", "Extractor", "Feature", "Flow",
+    "Frames", "Fusion", "InputError", "KeypointExtractor", "KeypointStream", "Keypoints", "Layout",
+    "Model", "Optimisation", "Prediction", "Problem", "Reader", "RecipeError", "Register",
+    "RunResult", "Series", "SetupError", "SlrkitError", "Source", "Stream", "StreamDataset",
+    "Table", "Tracker", "ablate", "add_component", "add_glosses", "add_plugin", "check", "compare",
+    "create", "export", "extract", "extract_features", "hookimpl", "load", "look_up", "preview",
+    "read_dataset", "repeat", "run",
 ]  # fmt: skip
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import click
 
+from slrkit.cli import shared
 from slrkit.errors import InputError, SlrkitError
 
 _PATH_FAULTS = (
@@ -82,4 +83,4 @@ def main(context: click.Context) -> None:
 
 for _module in pkgutil.iter_modules(__path__, f"{__name__}."):
     if _command := getattr(import_module(_module.name), "command", None):
-        main.add_command(_command)
+        main.add_command(shared.plugin(_command))

@@ -1,17 +1,22 @@
 """Options and output that several commands have."""
 
+import json
 import os
 import shlex
 import subprocess
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 import click
 
+import slrkit
 from slrkit.errors import InputError
 
 if TYPE_CHECKING:
     from rich.console import Console
+
+    from slrkit.tables import Table
 
 
 device = click.option(
@@ -34,6 +39,41 @@ clip_timeout = click.option(
 )
 mirrored = click.option(
     "--mirrored", is_flag=True, help="The videos are mirror images, as some front cameras save."
+)
+preset = click.option(
+    "--preset", metavar="NAME", help="paper, the recipe as written, or quick, for a CPU."
+)
+recipe_settings = click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="Change the recipe: 'streams.*.epochs=5', data.glosses=10.",
+)
+scored_split = click.option(
+    "--split", type=click.Choice(["test", "val"]), help="[test, where the run has it]"
+)
+
+
+def table_format(command: Callable) -> Callable:
+    """Add `--format` and `--json`."""
+    formats = click.Choice(["table", "csv", "markdown", "latex"])
+    command = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")(command)
+    return click.option("--format", type=formats, default="table", show_default=True)(command)
+
+
+def _add_plugins(_context: click.Context, _option: click.Parameter, files: Sequence[str]) -> None:
+    for file in files:
+        slrkit.add_plugin(file)
+
+
+plugin = click.option(
+    "--plugin",
+    multiple=True,
+    expose_value=False,
+    callback=_add_plugins,
+    metavar="FILE.py",
+    help="Also load the plug-in in this Python file.",
 )
 
 
@@ -68,6 +108,28 @@ def print_table(
     if total_row:
         table.rows[-1].style = "bold"
     output().print(table)
+
+
+def show(table: "Table", format: str = "table", *, total_row: bool = False) -> None:
+    """Print a table of results for the terminal, or as the UTF-8 text of a file."""
+    if format != "table":
+        click.echo(getattr(table, f"to_{format}")().encode(errors="backslashreplace"), nl=False)
+        return
+    console = output()
+    console.print(table.title, style="bold", soft_wrap=True)
+    if table.caveat:
+        console.print(table.caveat, style="yellow", soft_wrap=True)
+    if table.rows:
+        console.print()
+        titles = [column.title for column in table.columns]
+        texts = len(list(takewhile(lambda column: not column.show, table.columns)))
+        print_table(titles, table.cells(), text_columns=texts, total_row=total_row)
+    if table.notes:
+        console.print("\n" + "\n".join(table.notes), soft_wrap=True)
+
+
+def print_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=2))
 
 
 def command_line(*words: object) -> str:

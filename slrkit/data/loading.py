@@ -1,9 +1,11 @@
 """From a path to a data set that is ready to train on."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 from slrkit.clips import Clip, Dataset, Problem
 from slrkit.data import glosses
@@ -13,10 +15,13 @@ from slrkit.data.options import DataOptions
 from slrkit.data.screening import Screened, copies_problem, screen
 from slrkit.data.splits import assign_splits
 from slrkit.data.summary import coverage_note, signer_overlap
-from slrkit.errors import InputError
+from slrkit.errors import InputError, SlrkitError
+from slrkit.hooks import Offer
 from slrkit.interfaces.reader import Reader
 from slrkit.recipes.validation import validated
 from slrkit.registry import installed
+
+logger = logging.getLogger(__name__)
 
 
 def load_dataset(path: Path, options: DataOptions) -> Dataset:
@@ -69,8 +74,9 @@ def _reader(path: Path, options: DataOptions) -> Reader:
     if not path.exists():
         raise InputError(f"{path}: no such file or folder.")
     registry = installed()
-    names = [offer.name for offer in registry.ranked("reader")]
-    recognising = (name for name in names if registry.component("reader", name).recognises(path))
+    offers = registry.ranked("reader")
+    names = [offer.name for offer in offers]
+    recognising = (o.name for o in offers if registry.works(o) and _recognises(o, path))
     if not (name := options.reader or next(recognising, None)):
         raise InputError(
             f"{path}: not a data set that any reader recognises ({', '.join(names)}). Give a "
@@ -79,6 +85,17 @@ def _reader(path: Path, options: DataOptions) -> Reader:
         )
     where = f"data.options (of the {name} reader)"
     return validated(registry.component("reader", name), options.options, where)
+
+
+def _recognises(offer: Offer, path: Path) -> bool:
+    try:
+        return cast(type[Reader], offer.load()).recognises(path)
+    except (SlrkitError, OSError):
+        raise
+    except Exception as error:
+        # Every reader is asked about every data set, so a bug in one must not block them all.
+        logger.warning("Skipped: the reader %r of %s: %r", offer.name, offer.provider, error)
+        return False
 
 
 def _tidied(dataset: Dataset, path: Path, options: DataOptions) -> Dataset:

@@ -28,6 +28,8 @@ def with_keypoint_source(
     for offer in installed().ranked("extractor"):
         if 1.1 * most >= len(clips):
             break
+        if not installed().works(offer):
+            continue
         candidate = build_part("extractor", {"use": offer.name}, "")
         covered = sum(map(candidate.component.covers, clips))
         if covered > 1.1 * most:

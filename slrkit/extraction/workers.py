@@ -10,6 +10,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing import resource_tracker
+from pathlib import Path
 from typing import Any, TypeVar
 
 import loky
@@ -17,6 +18,8 @@ import psutil
 
 from slrkit.clips import Clip
 from slrkit.errors import ClipError
+from slrkit.registry import installed
+from slrkit.unpackaged import add_plugin
 from slrkit.video import probe
 
 _Result = TypeVar("_Result")
@@ -116,8 +119,8 @@ class _Worker:
         if self._executor is None:
             self._executor = loky.ProcessPoolExecutor(
                 1,
-                initializer=_follow_parent,
-                initargs=(os.getpid(),),
+                initializer=_start_worker,
+                initargs=(os.getpid(), installed().files),
                 env=dict.fromkeys(_THREAD_VARIABLES, str(self._threads)),
             )
         self.group, self._started, self._length_s = group, time.monotonic(), None
@@ -173,6 +176,12 @@ def _ctrl_c_held() -> Iterator[None]:
         yield
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _start_worker(parent_pid: int, plugin_files: list[Path]) -> None:
+    _follow_parent(parent_pid)
+    for path in plugin_files:
+        add_plugin(path)
 
 
 def _follow_parent(parent_pid: int) -> None:

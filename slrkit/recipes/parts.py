@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import Generic, TypeVar
 
@@ -36,7 +37,12 @@ class Part(Generic[_Component]):
     def digest(self) -> str:
         """Digest everything about it that shapes its results: options, version and code."""
         component = self.component
-        return digest(self.to_document(), component.version, code_digest(type(component)))
+        return digest(self.to_document(), component.version, self._code_digest)
+
+    @cached_property
+    def _code_digest(self) -> str:
+        # Taken once, because a notebook's values can change while a run uses them.
+        return code_digest(type(self.component))
 
 
 class _AutoKeypoints(KeypointExtractor):
