@@ -29,9 +29,21 @@ class DataOptions(Options):
     """The share of clips for testing, where slrkit makes that split."""
     split_seed: int = Field(0, ge=0, lt=2**63)
     """Seeds the splits. The run's seed does not move them."""
+    folds: int | None = Field(None, ge=2, le=1000)
+    """Deal the signers into this many folds and test on one. It needs `split: signer`."""
+    fold: int = Field(1, ge=1)
+    """The fold to test on, counted from 1."""
 
     @model_validator(mode="after")
     def _leaves_training_clips(self) -> Self:
         if self.val_fraction + self.test_fraction >= 1:
             raise ValueError("val_fraction and test_fraction must add up to less than 1")
+        return self
+
+    @model_validator(mode="after")
+    def _fold_exists(self) -> Self:
+        if self.folds and self.split != "signer":
+            raise ValueError("`folds` needs `split: signer`")
+        if self.fold > (self.folds or 1):
+            raise ValueError(f"`fold: {self.fold}` needs at least as many `folds`")
         return self

@@ -41,7 +41,14 @@ def assign_splits(
             notes.append(f"The {_WORDS[split]} split {how} (split seed {options.split_seed}).")
 
     val_fraction = options.val_fraction
-    if "test" not in present and options.test_fraction:
+    if options.folds:
+        fold = _signer_folds(clips, identical, options.folds, options.split_seed)[options.fold - 1]
+        splits.update({clip.id: "test" for clip in fold})
+        notes.append(
+            f"The test split is fold {options.fold} of {options.folds}, by signer "
+            f"(split seed {options.split_seed})."
+        )
+    elif "test" not in present and options.test_fraction:
         hold_out("test", [clip for clip in clips if clip.id not in splits], options.test_fraction)
         val_fraction /= 1 - options.test_fraction if notes else 1
     if "val" not in present:
@@ -97,13 +104,8 @@ def _by_signer(
     pool: list[Clip], identical: Sequence[Sequence[str]], fraction: float, seed: int
 ) -> list[Clip]:
     """Take whole signers, sparing those who alone know a gloss. Unknown signers are never taken."""
-    by_signer = defaultdict(list)
-    for clip in pool:
-        if clip.signer:
-            by_signer[clip.signer].append(clip.id)
-    if len(by_signer) < 2:
+    if len({clip.signer for clip in pool if clip.signer}) < 2:
         return []
-    groups = _groups(pool, [*identical, *by_signer.values()], seed)
     left = Counter(clip.gloss for clip in pool)
     target, limit = fraction * len(pool), max(fraction, 0.5) * len(pool)
     held: list[Clip] = []
@@ -116,8 +118,8 @@ def _by_signer(
         left.subtract(clip.gloss for clip in group)
 
     rest = []
-    for group in groups:
-        if any(clip.signer for clip in group) and len(group) <= limit:
+    for group in _signer_groups(pool, identical, seed):
+        if len(group) <= limit:
             if miss(group) < miss([]) and not _orphans(group, left):
                 take(group)
             else:
@@ -126,6 +128,36 @@ def _by_signer(
         if len(held) < target / 2 and len(held) + len(group) <= limit:
             take(group)
     return held
+
+
+def _signer_folds(
+    clips: Sequence[Clip], identical: Sequence[Sequence[str]], count: int, seed: int
+) -> list[Group]:
+    """Deal whole signers out, the busiest first, each to the fold with least of their glosses."""
+    groups = _signer_groups(list(clips), identical, seed)
+    if len(groups) < count:
+        raise InputError(
+            f"{count} folds by signer need as many known signers who share no clip, and there are "
+            f"{len(groups)}. Name them, as in a table's 'signer' column, or use fewer folds."
+        )
+    folds: list[Group] = [[] for _ in range(count)]
+    held: list[Counter[str]] = [Counter() for _ in range(count)]
+    for group in sorted(groups, key=len, reverse=True):
+        costs = [(sum(glosses[c.gloss] for c in group), glosses.total()) for glosses in held]
+        place = costs.index(min(costs))
+        folds[place] += group
+        held[place].update(clip.gloss for clip in group)
+    return folds
+
+
+def _signer_groups(pool: list[Clip], identical: Sequence[Sequence[str]], seed: int) -> list[Group]:
+    """Group the clips of each known signer."""
+    by_signer = defaultdict(list)
+    for clip in pool:
+        if clip.signer:
+            by_signer[clip.signer].append(clip.id)
+    groups = _groups(pool, [*identical, *by_signer.values()], seed)
+    return [group for group in groups if any(clip.signer for clip in group)]
 
 
 def _can_score(held: list[Clip], pool: list[Clip], fraction: float) -> bool:
