@@ -10,7 +10,8 @@ def tempered(probs: np.ndarray, temperature: float) -> np.ndarray:
     """Raise (..., K) probabilities to the power 1 / temperature, and make them sum to 1 again."""
     logs = np.log(np.maximum(probs, 1e-30, dtype=np.float64)) / temperature
     powers = np.exp(logs - logs.max(-1, keepdims=True))
-    return (powers / powers.sum(-1, keepdims=True)).astype(np.float32)
+    # In float32 a low temperature would round the tail to 0, and so change top-5 and top-10.
+    return powers / powers.sum(-1, keepdims=True)
 
 
 def fit_temperature(probs: np.ndarray, labels: np.ndarray) -> float:

@@ -8,11 +8,29 @@ import numpy as np
 
 TOP_KS = (1, 5, 10)
 _Z = NormalDist().inv_cdf(0.975)
+_BLOCK_VALUES = 1 << 17  # Fits the processor's cache.
 
 
 def ranking(probs: np.ndarray) -> np.ndarray:
     """Return the classes along the last axis, most probable first; a tie goes to the first."""
     return np.argsort(-probs, axis=-1, kind="stable")
+
+
+def best_classes(probs: np.ndarray, count: int) -> np.ndarray:
+    """Return the first `count` columns of the `ranking` of (B, K) scores, without sorting them."""
+    best = np.empty((len(probs), min(count, probs.shape[1])), np.int64)
+    step = max(1, _BLOCK_VALUES // probs.shape[1])
+    for start in range(0, len(probs), step):
+        block = probs[start : start + step].astype(np.result_type(probs, np.float32))
+        for column in best[start : start + step].T:
+            column[:] = block.argmax(1)
+            block[np.arange(len(block)), column] = -np.inf
+    return best
+
+
+def hits(probs: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Return (B, up to 10) bool: column k - 1 says whether the label is among the best k."""
+    return np.cumsum(best_classes(probs, max(TOP_KS)) == labels[:, None], axis=1) > 0
 
 
 def accuracy(probs: np.ndarray, labels: np.ndarray) -> dict[str, Any]:
@@ -21,10 +39,10 @@ def accuracy(probs: np.ndarray, labels: np.ndarray) -> dict[str, Any]:
     A negative label is a gloss that the model doesn't know, and so is wrong at every k. The
     per-class figure is the mean over the classes that have clips.
     """
-    hits = np.cumsum(ranking(probs)[:, : max(TOP_KS)] == labels[:, None], axis=1)
+    found = hits(probs, labels)
     _, classes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-    return _weighted(hits, np.ones(len(labels))) | {
-        "per_class": _weighted(hits, 1 / sizes[classes])
+    return _weighted(found, np.ones(len(labels))) | {
+        "per_class": _weighted(found, 1 / sizes[classes])
     }
 
 
