@@ -1,6 +1,7 @@
 """Claims a run folder, so that no run overwrites another's results."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -10,10 +11,10 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from slrkit.errors import InputError
 from slrkit.model_folder import remove_model
+from slrkit.runs.stored import METRICS, SCORES
 
-RUN_FORMAT = 1
-METRICS = "metrics.json"
-_RESULTS = (METRICS, "predictions.csv", "report.html", "recipe.yaml", "scores.safetensors", "model")
+_FILES = (METRICS, "predictions.csv", "report.html", "recipe.yaml", SCORES)
+_RESULTS = (*_FILES, "model")
 # Marks a folder as a run's, before it has results.
 _LOCK = ".slrkit-run"
 
@@ -41,6 +42,18 @@ def claimed(out: Path | None, *, name: str, run_id: str, overwrite: bool) -> Ite
                     lock.release()
                 return
     raise InputError(f"{out} {obstacle}.")
+
+
+def folder_name(recipe: str) -> str:
+    """Make a recipe's name safe as a folder's."""
+    return re.sub(r"[^\w-]+", "-", recipe)[:60]
+
+
+def clear_everything(folder: Path) -> None:
+    """Remove all of a run's files, for a series that takes its folder over."""
+    clear_results(folder)
+    for name in _FILES:
+        (folder / name).unlink(missing_ok=True)
 
 
 def clear_results(folder: Path) -> None:

@@ -2,8 +2,7 @@
 
 import logging
 import os
-import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -28,12 +27,15 @@ from slrkit.progress import showing, warn_of
 from slrkit.recipes.recipe import QUICK, Recipe, load_recipe
 from slrkit.recipes.settings import Settings
 from slrkit.registry import installed
+from slrkit.report.sketches import Sketcher
 from slrkit.runs.estimate import announce_estimate
-from slrkit.runs.folder import RUN_FORMAT, claimed, clear_results
+from slrkit.runs.folder import claimed, clear_results, folder_name
 from slrkit.runs.outputs import write_outputs
 from slrkit.runs.results import SplitScores, data_metrics
+from slrkit.runs.stored import RUN_FORMAT
 from slrkit.runs.summary import data_line
 from slrkit.training.jobs import StreamJob
+from slrkit.training.tracking import announce, chosen_trackers, tracked
 from slrkit.training.warm_start import WarmStart
 from slrkit.vocabulary.tuning import warm_starts
 
@@ -73,6 +75,8 @@ def run(
     clip_timeout_s: float = DEFAULT_TIMEOUT_S,
     overwrite: bool = False,
     progress: bool = True,
+    trackers: Sequence[str] | None = None,
+    pictures: bool = False,
 ) -> RunResult:
     """Train and evaluate a recipe. Repeated after an interruption, it carries on.
 
@@ -86,6 +90,8 @@ def run(
         clip_timeout_s: What a clip's extraction may take, and again for each second of video.
         overwrite: Replace another run's results in `out`.
         progress: Show progress on standard error.
+        trackers: accelerate's trackers to log to. The default is TensorBoard, if it is installed.
+        pictures: Put video frames behind the report's skeletons. They show people.
     """
     if int(os.environ.get("WORLD_SIZE", "1")) > 1:
         raise InputError("a run uses one process and one device: start it without a launcher.")
@@ -93,13 +99,16 @@ def run(
         os.fspath(recipe), preset=preset, settings=settings, seed=seed, prefer_quick=data is None
     )
     starts = warm_starts(Path(start_from).expanduser(), chosen.streams) if start_from else {}
+    trackers = chosen_trackers(trackers)
+    warn_of(installed().faults, "`slrkit plugins` lists all")
     with showing(progress):
         path = demo.folder() if data is None else Path(data).expanduser()
         job = _Job(chosen, _read_data(path, chosen), pick_device(device), starts)
         target = None if out is None else Path(out).expanduser()
         with claimed(target, name=job.name, run_id=job.run_id, overwrite=overwrite) as folder:
             job.extract(Workers(workers, clip_timeout_s))
-            return job.finish(folder)
+            job.train(folder, trackers)
+            return job.finish(folder, pictures=pictures)
 
 
 def _read_data(path: Path, recipe: Recipe) -> Dataset:
@@ -167,7 +176,7 @@ class _Job:
     def name(self) -> str:
         header = self.recipe.header
         suffix = "-demo" if self.dataset.synthetic else "-quick" * (header.preset == QUICK)
-        return re.sub(r"[^\w-]+", "-", header.name)[:60] + suffix
+        return folder_name(header.name) + suffix
 
     def extract(self, workers: Workers) -> None:
         if not self.dataset.synthetic:
@@ -181,8 +190,13 @@ class _Job:
         lines = [f"{clip} is left out: {cause}." for clip, cause in sorted(failures.items())]
         warn_of(lines, "the report lists all")
 
-    def finish(self, folder: Path) -> RunResult:
-        """Train and score each stream, then fuse them and write the results."""
+    def train(self, folder: Path, trackers: Sequence[str]) -> None:
+        for name, job in self.streams.items():
+            with tracked(trackers, folder, name):
+                announce(job.trained.training.history)
+
+    def finish(self, folder: Path, *, pictures: bool) -> RunResult:
+        """Score each stream, then fuse them and write the results."""
         dataset = self.dataset
         held_out = self.store.usable(c for c in dataset.clips if c.split in _SCORED_SPLITS)
         scores = {name: job.scores(held_out) for name, job in self.streams.items()}
@@ -218,6 +232,7 @@ class _Job:
             splits=splits,
             fused=fused,
             metrics=metrics,
+            sketcher=Sketcher(self.store, dataset, pictures=pictures),
         )
         return RunResult(folder, metrics, next(iter(splits.values())).clips[0].path)
 

@@ -25,6 +25,7 @@ from slrkit.training.gradients import Gradients
 from slrkit.training.scoring import score_views
 from slrkit.training.sizing import clips_that_fit
 from slrkit.training.state import TrainingState
+from slrkit.training.tracking import announce
 from slrkit.training.trained import Epoch, TrainedStream, Training, ViewSpec, arrays_of, seeded
 from slrkit.training.warm_start import WarmStart
 
@@ -99,6 +100,7 @@ class Trainer:
                     optimisation.plateau.step(loss if epoch.val_loss is None else epoch.val_loss)
                 state.record(epoch, keep_best=stream.keep == "best")
                 state.save_if_due()
+                announce(state.history)
         network.load_state_dict(state.kept_weights())
         note_means(network, stream, self.train)
         training = Training(

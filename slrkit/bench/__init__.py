@@ -1,0 +1,1 @@
+"""The researcher's tools: series of runs, ablations and comparisons."""
