@@ -20,13 +20,13 @@ class Registry:
     """The components and recipes on offer. A faulty plug-in is noted and the others still work.
 
     Attributes:
-        files: The plug-ins that were added from lone files, which worker processes import too.
+        files: The plug-ins that were added from lone files, by provider.
     """
 
     def __init__(self) -> None:
         self.recipes: dict[str, Path] = {}
         self.faults: list[str] = []
-        self.files: list[Path] = []
+        self.files: dict[str, Path] = {}
         self._offers: dict[tuple[Kind, str], Offer] = {}
         self._recipe_providers: dict[str, str] = {}
 
@@ -60,6 +60,9 @@ class Registry:
     def offers(self, kind: Kind) -> list[Offer]:
         """List one kind's offers by name."""
         return [offer for key, offer in sorted(self._offers.items()) if key[0] == kind]
+
+    def files_offering(self, kind: Kind) -> set[Path]:
+        return {self.files[o.provider] for o in self.offers(kind) if o.provider in self.files}
 
     def ranked(self, kind: Kind) -> list[Offer]:
         """List the offers that may be picked automatically, first choice first."""

@@ -22,14 +22,14 @@ def add_plugin(file: str | os.PathLike[str]) -> None:
     path = Path(file).expanduser().resolve()
     if not path.is_file():
         raise InputError(f"{file}: there is no such plug-in file.")
+    files = installed().files
+    provider = path.name if files.get(path.name, path) == path else str(path)
     try:
-        provider = f"{path.parent.name}/{path.name}"
         register = collect(import_file(path), provider=provider, version=content_digest(path)[:8])
     except (Exception, SystemExit) as error:
         raise SetupError(f"{file}: the plug-in failed to load: {cause(error)}.") from error
     _replace(register)
-    if path not in installed().files:
-        installed().files.append(path)
+    files[provider] = path
 
 
 def add_component(name: str, component: type) -> None:

@@ -69,3 +69,13 @@ def cli():
     from slrkit.cli import main
 
     return lambda *words: CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
+
+
+@pytest.fixture
+def own_registry():
+    """Forget, after the test, the plug-ins that it adds."""
+    from slrkit.registry import installed
+
+    installed.cache_clear()
+    yield installed
+    installed.cache_clear()

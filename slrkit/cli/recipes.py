@@ -8,11 +8,17 @@ from slrkit.errors import RecipeError
 
 @click.command("recipes")
 @click.argument("name", required=False)
-def command(name: str | None) -> None:
+@click.option("--schema", is_flag=True, help="Print the JSON Schema of recipes, for an editor.")
+def command(name: str | None, schema: bool) -> None:
     """List the installed recipes, or print one to start your own from."""
     from slrkit.recipes.files import find_recipe, read_document
     from slrkit.registry import installed
 
+    if schema:
+        from slrkit.kit.schemas import recipe_schema
+
+        shared.print_json(recipe_schema())
+        return
     if name:
         click.echo(find_recipe(name).read_bytes(), nl=False)
         return

@@ -10,8 +10,11 @@ if TYPE_CHECKING:
     from slrkit import RunResult, Series
 
 
-def _seeds(_context: click.Context, option: click.Parameter, lists: tuple[str, ...]) -> list[int]:
-    return [click.INT.convert(word, option, None) for words in lists for word in words.split(",")]
+def _seeds(_context: click.Context, _option: click.Parameter, lists: tuple[str, ...]) -> list[int]:
+    try:
+        return [int(word) for words in lists for word in words.split(",")]
+    except ValueError as error:
+        raise click.BadParameter("expected whole numbers, as in 0,1,2.") from error
 
 
 @click.command("run", short_help="Extract, train each stream, fuse and evaluate.")
@@ -78,7 +81,7 @@ def _show_run(result: "RunResult", recipe: str, *, is_demo: bool) -> None:
     if is_demo:
         quick = ["--preset", "quick"] * (metrics["preset"] == "quick")
         steps.append(["run", recipe, "--data", "YOUR_CLIPS", *quick])
-    plugins = [word for file in installed().files for word in ("--plugin", file)]
+    plugins = [word for file in installed().files.values() for word in ("--plugin", file)]
     lines += ["  " + shared.command_line("slrkit", *step, *plugins) for step in steps]
     shared.output().print("\n".join(lines), soft_wrap=True)
 

@@ -120,7 +120,7 @@ class _Worker:
             self._executor = loky.ProcessPoolExecutor(
                 1,
                 initializer=_start_worker,
-                initargs=(os.getpid(), installed().files),
+                initargs=(os.getpid(), installed().files_offering("extractor")),
                 env=dict.fromkeys(_THREAD_VARIABLES, str(self._threads)),
             )
         self.group, self._started, self._length_s = group, time.monotonic(), None
@@ -178,7 +178,7 @@ def _ctrl_c_held() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _start_worker(parent_pid: int, plugin_files: list[Path]) -> None:
+def _start_worker(parent_pid: int, plugin_files: set[Path]) -> None:
     _follow_parent(parent_pid)
     for path in plugin_files:
         add_plugin(path)

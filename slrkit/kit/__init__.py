@@ -1,0 +1,1 @@
+"""Help for plug-in authors: a package to start from, and schemas of options."""
