@@ -41,8 +41,8 @@ class Skeleton:
         standard = {*HOLISTIC.points, *OPENPOSE.points}
         dots = [[name] for name in layout.points if name not in standard]
         self._lines: list[tuple[BodyPart, np.ndarray]] = []
-        for part, lines in (_LINES | {"face": _LINES["face"] + dots}).items():
-            for line in lines:
+        for part, lines in _LINES.items():
+            for line in lines + dots * (part == "face"):
                 # Without the body's wrist, the arm ends at the hand's.
                 ends = [
                     n.replace("_wrist", "_hand_wrist") if layout.lacks([n]) else n for n in line

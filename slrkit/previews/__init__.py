@@ -1,0 +1,1 @@
+"""Shows what each stream of a recipe sees of one clip."""
