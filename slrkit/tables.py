@@ -9,7 +9,7 @@ from typing import Any
 
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "#$%&_{}"}
-    | {character: f"{{{character}}}" for character in "[]*`'"}
+    | {character: f"{{{character}}}" for character in "[]*`"}
     | {
         "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
         "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", '"': r'\texttt{"}',

@@ -43,7 +43,7 @@ def compare(*runs: str | os.PathLike[str], split: str | None = None) -> Comparis
     names = _names([run.folder for run in stored])
     caveat = " ".join(dict.fromkeys(filter(None, (run.metrics["caveat"] for run in stored))))
     outcomes = [_Outcomes(run, run.split(split)) for run in stored]
-    rows = [{"run": name} | one.row() for name, one in zip(names, outcomes, strict=True)]
+    rows = [one.row() | {"run": name} for name, one in zip(names, outcomes, strict=True)]
     for row, one in zip(rows[1:], outcomes[1:], strict=True):
         row |= _paired(outcomes[0], one)
     tested = [row for row in rows if "p" in row]

@@ -30,7 +30,10 @@ def best_classes(probs: np.ndarray, count: int) -> np.ndarray:
 
 def hits(probs: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Return (B, up to 10) bool: column k - 1 says whether the label is among the best k."""
-    return np.cumsum(best_classes(probs, max(TOP_KS)) == labels[:, None], axis=1) > 0
+    own, classes = np.take_along_axis(probs, labels[:, None], 1), np.arange(probs.shape[1])
+    behind = (probs < own) | ((probs == own) & (classes >= labels[:, None]))
+    ahead = len(classes) - np.count_nonzero(behind, axis=1)
+    return (ahead[:, None] <= classes[: max(TOP_KS)]) & (labels[:, None] >= 0)
 
 
 def accuracy(probs: np.ndarray, labels: np.ndarray) -> dict[str, Any]:

@@ -44,11 +44,15 @@ class Sketcher:
         steps = store.plan.steps.items()
         self._names = [n for n, step in steps if issubclass(step.component.makes, Keypoints)][:1]
 
+    @property
+    def draws(self) -> bool:
+        return bool(self._names)
+
     def training_clips(self, gloss: str) -> list[str]:
         return [clip.id for clip in self._examples.get(gloss, ())]
 
     def sketch(self, clip_id: str) -> list[Moment]:
-        if not self._names:
+        if not self.draws:
             return []
         clip = self._clips[clip_id]
         keypoints = cast(Keypoints, self._store.load(clip, self._names)[self._names[0]])

@@ -1,14 +1,18 @@
 """Sends each epoch's figures to accelerate's trackers: TensorBoard, and others on request."""
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from slrkit.errors import SetupError, did_you_mean, missing_extra
 from slrkit.training.trained import Epoch
+
+logger = logging.getLogger(__name__)
 
 TENSORBOARD = "tensorboard"
 _TAGS = {"train_loss": "loss/train", "val_loss": "loss/val", "val_top1": "top1/val"}
@@ -20,7 +24,7 @@ _listener: ContextVar[Callable[[Sequence[Epoch]], None]] = ContextVar("epoch_lis
 def chosen_trackers(names: Sequence[str] | None) -> list[str]:
     """Check the names. None means TensorBoard, which stays local, if it is installed."""
     if names is None:
-        return [TENSORBOARD] if find_spec(TENSORBOARD) else []
+        return [TENSORBOARD] if find_spec(TENSORBOARD) and _tensorboard_works() else []
     from accelerate.tracking import LOGGER_TYPE_TO_CLASS, get_available_trackers
 
     for name in names:
@@ -63,6 +67,16 @@ def announce(history: Sequence[Epoch]) -> None:
     """Pass on all of a stream's epochs so far, be they new, resumed or cached."""
     if listener := _listener.get(None):
         listener(history)
+
+
+def _tensorboard_works() -> bool:
+    try:
+        import_module("torch.utils.tensorboard")
+    except Exception as error:
+        # Nobody asked for it, so a clash of its dependencies must not stop the run.
+        logger.warning("No TensorBoard logs are written: importing it gave %r.", error)
+        return False
+    return True
 
 
 def _started(trackers: Sequence[str], run_folder: Path, stream: str) -> Any:

@@ -27,3 +27,8 @@ def test_the_error_weighs_each_range_of_scores_by_its_clips():
     probs = np.array([[0.95, 0.05]] * 3 + [[0.45, 0.55]])
     expected = 0.75 * (0.95 - 2 / 3) + 0.25 * (1 - 0.55)
     assert calibration_error(probs, np.array([0, 0, 1, 1])) == pytest.approx(expected)
+
+
+def test_a_low_temperature_keeps_the_order_of_unlikely_glosses():
+    probs = np.array([[1e-9, 1e-6, 1e-7, 1.0]], np.float32)
+    assert np.argsort(tempered(probs, 1 / 16), kind="stable").tolist() == [[0, 2, 1, 3]]

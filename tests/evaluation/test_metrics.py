@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 from slrkit import SlrkitError
-from slrkit.evaluation.metrics import accuracy
+from slrkit.evaluation import metrics
+from slrkit.evaluation.metrics import accuracy, best_classes, ranking
 from slrkit.evaluation.scores import Scores
 
 
@@ -51,3 +52,12 @@ def test_scores_are_joined_by_clip_and_gloss_and_not_by_position():
 def test_logits_cannot_pass_for_probabilities():
     with pytest.raises(ValueError, match="must be probabilities"):
         Scores(("a",), ("x", "y"), np.array([[2.0, -1.0]]))
+
+
+@given(st.integers(1, 200), st.sampled_from([1, 3, 12, 2000]), st.integers(0, 99))
+def test_the_best_classes_are_the_start_of_the_full_ranking(count, classes, seed):
+    scores = np.random.default_rng(seed).integers(classes, size=(count, classes)) / classes
+    assert np.array_equal(best_classes(scores, 10), ranking(scores)[:, :10])
+    labels = np.arange(count) % (classes + 1) - 1
+    expected = np.cumsum(ranking(scores)[:, :10] == labels[:, None], axis=1)
+    assert np.array_equal(metrics.hits(scores, labels), expected)

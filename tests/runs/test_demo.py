@@ -14,6 +14,7 @@ import pytest
 
 import slrkit
 from slrkit import demo
+from slrkit.runs.summary import score_row
 from slrkit.training import loop
 
 RECIPES = Path(__file__).parents[2] / "recipes"
@@ -94,6 +95,10 @@ def test_a_moved_model_predicts_the_runs_test_scores(finished, tmp_path, monkeyp
 @pytest.mark.parametrize("name", ["baseline1", "baseline2", *(f"ours{n}" for n in range(1, 6))])
 def test_the_other_paper_recipes_train_nothing(finished, name, tmp_path, monkeypatch):
     monkeypatch.delattr(loop.Trainer, "fit")
-    streams = slrkit.run(name, out=tmp_path).metrics["splits"]["test"]["streams"]
+    test = slrkit.run(name, out=tmp_path).metrics["splits"]["test"]
+    streams = test["streams"]
     whole = json.loads((finished[0] / "metrics.json").read_bytes())["splits"]["test"]["streams"]
     assert streams == {stream: whole[stream] for stream in streams}
+    [ablated] = [row for row in slrkit.ablate(finished[0]).rows if row["recipe"] == name]
+    assert ablated["streams"] == " + ".join(streams)
+    assert score_row(test["fused"]).items() <= ablated.items()
