@@ -7,7 +7,7 @@ import numpy as np
 from slrkit.features.keypoints import Keypoints
 from slrkit.features.layouts import HAND_JOINTS, HOLISTIC, OPENPOSE
 
-BodyPart = Literal["body", "face", "left", "right"]
+BodyPart = Literal["trunk", "body", "face", "left", "right"]
 
 _HAND = [(0, *range(base, base + 4)) for base in (1, 5, 9, 13, 17)]
 _FACE = (
@@ -17,10 +17,9 @@ _FACE = (
 _OUTLINE = (10, 297, 284, 389, 454, 361, 397, 379, 400, 152, 176, 150, 172, 132, 234, 162, 54, 67)
 # A line skips the landmarks that a layout lacks.
 _LINES: dict[BodyPart, list[list[str]]] = {
+    "trunk": [["left_shoulder", "left_hip"], ["right_shoulder", "right_hip"]],
     "body": [
         ["left_shoulder", "right_shoulder"],
-        ["left_shoulder", "left_hip"],
-        ["right_shoulder", "right_hip"],
         *([f"{s}_shoulder", f"{s}_elbow", f"{s}_wrist"] for s in ("left", "right")),
     ],
     "face": [
@@ -61,7 +60,7 @@ class Skeleton:
 
     def square(self) -> tuple[float, float, float]:
         """Return the left, top and side of a square around the head and wherever the hands go."""
-        upper = [xy[:, : 1 if part == "body" else None] for part, xy in self._lines]
+        upper = [xy[:, :1] if part in ("trunk", "body") else xy for part, xy in self._lines]
         points = np.concatenate([np.empty((0, 2)), *(xy.reshape(-1, 2) for xy in upper)])
         points = points[np.isfinite(points).all(1)]
         if not len(points):

@@ -15,6 +15,7 @@ from slrkit.video import Video
 TILE_PX = 224
 BACKDROP = 24, 27, 33
 _COLOURS = {
+    "trunk": (110, 116, 126),
     "body": (200, 206, 216),
     "face": (200, 206, 216),
     "left": (255, 160, 87),

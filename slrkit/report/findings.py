@@ -9,7 +9,7 @@ from typing import NamedTuple
 from slrkit.data.names import natural_order
 from slrkit.runs.answers import Answer, Tally, grouped
 
-_PAIRS = 12
+_PAIRS = 10
 _MISTAKES = 8
 BANDS = ("0%", "1–25%", "26–50%", "51–75%", "76–99%", "100%")
 
