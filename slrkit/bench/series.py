@@ -75,7 +75,8 @@ def repeat(
     ]
     seeds = [one.header.seed for one in recipes]
     parts = [part.digest() for part in recipes[0].parts()]
-    series_id = digest(recipes[0].to_document(), parts, seeds, data and Path(data).resolve())
+    sources = [path and Path(path).resolve() for path in (data, options.get("start_from"))]
+    series_id = digest(recipes[0].to_document(), parts, seeds, sources)
     name = folder_name(recipes[0].header.name) + ("-folds" if folds else "-seeds")
     members = list(product(range(1, (folds or 1) + 1), seeds))
     target = None if out is None else Path(out).expanduser()

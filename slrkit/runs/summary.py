@@ -130,7 +130,7 @@ def series_notes(metrics: Metrics) -> list[str]:
     if failed := sum(run["failed"] for run in runs) // len(metrics["seeds"]):
         lines.append(f"{count(failed, 'clip')} failed. Each run's report gives the causes.")
     if metrics["folds"]:
-        lines.append("No test clip shows a signer whom its model was trained or validated on.")
+        lines.append("No test clip has a signer of its fold's training or validation clips.")
     else:
         lines += [data_line(metrics["data"]), signer_line(runs[0], split)]
     return lines + metrics["notes"]
