@@ -8,6 +8,7 @@ from slrkit.features.layouts import HOLISTIC, Layout
 from slrkit.features.skeleton import Skeleton
 from slrkit.previews.panels import TILE_PX, view_panels
 from slrkit.recipes.recipe import load_recipe
+from slrkit.video import VideoOptions
 from stored_keypoints import signer
 
 
@@ -87,3 +88,29 @@ def test_nothing_is_overwritten_and_a_bad_clip_is_named(video, tmp_path, cli):
         done = cli("preview", "baseline1", *words)
         assert done.exit_code == 2 and expected in done.stderr
     assert (list(tmp_path.iterdir()), mine.read_text()) == ([mine], "<html>")
+
+
+def test_a_crops_region_holds_the_hand_and_is_drawn(video, tmp_path):
+    features = slrkit.extract_features([video], fps=8)[str(video)]
+    source = slrkit.Source(slrkit.Clip("clip", video), VideoOptions(fps=8))
+    boxes = slrkit.create("extractor", "hand_crop").regions(source, features)
+    wrist = features["keypoints"]["right_hand_wrist"]
+    assert ((boxes[:, :2] < wrist) & (wrist < boxes[:, 2:])).all()
+
+    def green(recipe):
+        out = slrkit.preview(recipe, video, preset="quick", out=tmp_path / f"{recipe}.png")
+        red, green, blue = cell(cv2.imread(str(out), cv2.IMREAD_COLOR_RGB), 0, 0).T.astype(int)
+        return np.count_nonzero((green > red + 60) & (green > blue + 40))
+
+    assert green("ours1") > 200 and green("tssi") == 0
+
+
+def test_augmentation_inside_a_network_is_shown(video):
+    features = slrkit.extract_features([video])[str(video)]
+    stream = slrkit.create("stream", "lite")
+    view = stream.test_view(stream.prepare(features))
+    scored, again, trained = (stream.picture(view, training=t) for t in (False, False, True))
+    assert np.array_equal(scored.xy, again.xy) and not np.allclose(scored.xy, trained.xy)
+    for point in ("nose", "right_hand_index_finger_tip", "left_hand_wrist"):
+        expected = features["keypoints"].body_centred()[point].mean(0)
+        assert scored[point].mean(0) == pytest.approx(expected, abs=0.06)

@@ -17,6 +17,8 @@ from slrkit.interfaces.component import Consumer
 if TYPE_CHECKING:
     from torch import Tensor, nn, optim
 
+    from slrkit.features.keypoints import Keypoints
+
 Precision = Literal["auto", "float32"]
 
 
@@ -84,6 +86,13 @@ class Stream(Consumer):
     def test_view(self, prepared: Any) -> np.ndarray:
         """Return the network input for scoring. Its shape may differ between clips."""
         return prepared
+
+    def picture(self, view: np.ndarray, *, training: bool) -> np.ndarray | Keypoints:
+        """Say what `slrkit preview` draws of a view, if the view's own shape doesn't tell.
+
+        It knows frames, flow, images and (T, V, 2) `points`. Draw only from torch's generator.
+        """
+        return view
 
     def least_frames(self) -> int | None:
         """If test views vary in length, their first axis, say how short one can be."""

@@ -22,6 +22,7 @@ from slrkit.previews.panels import Panel, video_panel, view_panels
 from slrkit.recipes.recipe import Recipe, load_recipe
 from slrkit.recipes.settings import Settings
 from slrkit.storage import write_file
+from slrkit.training.trained import seeded
 from slrkit.video import write_video
 
 _SUFFIXES = ".png", ".jpg", ".jpeg", ".mp4"
@@ -91,7 +92,9 @@ def _panels(
     groups, fps = [], recipe.header.video.fps or 25
     if clip.video:
         source = Source(clip, plan.video)
-        groups, fps = [[video_panel(source.video, keypoints, [])]], source.video.fps
+        regions = (step.component.regions(source, features) for step in steps.values())
+        boxes = [track for track in regions if track is not None]
+        groups, fps = [[video_panel(source.video, keypoints, boxes)]], source.video.fps
     elif keypoints:
         groups, fps = [view_panels({"keypoints": keypoints})], keypoints.fps
     for name, part in recipe.streams.items():
@@ -103,8 +106,10 @@ def _stream_panels(
     name: str, stream: Stream, features: Mapping[str, Feature], augmented: int, seed: int
 ) -> list[Panel]:
     prepared = stream.prepare({read: features[read] for read in stream.inputs()})
-    views = {name: stream.test_view(prepared)}
     rng = np.random.default_rng(seed)
-    for number in range(1, augmented + 1):
-        views[f"{name}, augmented {number}"] = stream.train_view(prepared, rng)
+    with seeded(seed):
+        views = {name: stream.picture(stream.test_view(prepared), training=False)}
+        for number in range(1, augmented + 1):
+            view = stream.train_view(prepared, rng)
+            views[f"{name}, augmented {number}"] = stream.picture(view, training=True)
     return view_panels(views, stream.points())

@@ -29,6 +29,10 @@ class _Crop(Extractor):
     def boxes(self, source: Source, keypoints: Keypoints) -> np.ndarray:
         """Return (T, 3) centre x, centre y and side. A box with NaN gives a black crop."""
 
+    def regions(self, source: Source, features: Mapping[str, Any]) -> np.ndarray:
+        centres, sides = np.hsplit(self.boxes(source, features[self.keypoints]), [2])
+        return np.hstack([centres - sides / 2, centres + sides / 2])
+
     def extract(self, source: Source, features: Mapping[str, Any]) -> Frames:
         size_px = self.size_px + 2 * self.margin_px
         placed = self.boxes(source, features[self.keypoints])

@@ -94,14 +94,15 @@ class LiteNetwork(nn.Module):
 
     def forward(self, rows: Tensor) -> Tensor:
         with mixed_precision(rows.device, "float32"):
-            signing = self._signing(rows)
+            signing = self.signing(rows)
         if self.training:
             return self._logits(signing)
         # The dominant hand may have been misjudged, so the mirror image gets a say too.
         as_judged, mirrored = (self._logits(one).mean(0) for one in (signing, signing.mirrored()))
         return torch.stack([as_judged, mirrored - _MIRROR_PENALTY]).logsumexp(0)
 
-    def _signing(self, rows: Tensor) -> Signing:
+    def signing(self, rows: Tensor) -> Signing:
+        """Resample the rows to the network's frames, and augment them in training."""
         clips, last = rows.shape[0], rows.shape[1] - 1
         if self.training and self.augment:
             times = random_times(clips, self.frames, rows)

@@ -9,13 +9,13 @@ from pydantic import Field
 from torch import Tensor, nn
 from torch.nn import functional
 
-from slrkit import ClipError, KeypointStream, Optimisation
+from slrkit import ClipError, Keypoints, KeypointStream, Layout, Optimisation
 from slrkit.features.layouts import LEFT_HAND, RIGHT_HAND
 from slrkit.interfaces.stream import Precision
 from slrkit.networks.landmarks import Landmarks
 from slrkit_plugins.lite.network import LiteNetwork, View
 from slrkit_plugins.lite.preparation import prepared
-from slrkit_plugins.lite.signing import Signing
+from slrkit_plugins.lite.signing import BODY, Signing
 
 
 class LiteStream(KeypointStream):
@@ -61,9 +61,17 @@ class LiteStream(KeypointStream):
     def prepare_landmarks(self, landmarks: Landmarks) -> Tensor:
         return prepared(landmarks, mirror_left=self.mirror_left, trim=self.trim)
 
-    def build(self, num_glosses: int, example: np.ndarray) -> nn.Module:
+    def build(self, num_glosses: int, example: np.ndarray) -> LiteNetwork:
         options = self.model_dump(include={"views", "frames", "width", "depth", "augment"})
         return LiteNetwork(torch.zeros(example.shape), num_glosses, **options)
+
+    def picture(self, view: np.ndarray, *, training: bool) -> Keypoints:
+        network = self.build(1, view).train(training)
+        body, hands, seen = (x[..., 0, :] for x in network.signing(torch.tensor(view)[None]))
+        xy = torch.cat([body, *hands[:2].unbind(2)], 1)  # (2, V, T)
+        found = torch.cat([torch.ones_like(body[0]), seen.round().repeat_interleave(21, 0)])
+        rows = torch.cat([xy, found[None]]).permute(2, 1, 0).numpy()
+        return Keypoints.from_rows(rows, Layout("lite", BODY + LEFT_HAND + RIGHT_HAND), fps=1)
 
     def loss(self, output: Tensor, labels: Tensor) -> Tensor:
         each = output.flatten(0, 1), labels.repeat(len(output))
