@@ -19,7 +19,7 @@ from slrkit.interfaces.extractor import Source
 from slrkit.interfaces.stream import Stream
 from slrkit.previews.layout import contact_sheet, video_frames
 from slrkit.previews.panels import Panel, video_panel, view_panels
-from slrkit.recipes.recipe import Recipe, load_recipe
+from slrkit.recipes.recipe import QUICK, Recipe, load_recipe
 from slrkit.recipes.settings import Settings
 from slrkit.storage import write_file
 from slrkit.training.trained import seeded
@@ -65,7 +65,7 @@ def preview(
     chosen = load_recipe(source, preset=preset, settings=settings, seed=seed)
     header = chosen.header
     clip = Clip.at(path, id=os.fspath(video), mirrored=mirrored or header.data.mirrored)
-    heading = f"{header.name}, preset {header.preset}"
+    heading = f"{header.name}, {'reduced ' * (header.preset == QUICK)}preset {header.preset}"
     heading += ", synthetic demo data" * demo.is_demo(path.parent)
     try:
         groups, fps = _panels(chosen, clip, augmented, pick_device(device))
