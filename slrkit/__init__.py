@@ -3,6 +3,7 @@
 Every public name is imported on first use, so `import slrkit` loads no heavy library.
 """
 
+import random
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -73,6 +74,11 @@ __all__ = [
     "create", "export", "extract", "extract_features", "hookimpl", "load", "look_up", "preview",
     "read_dataset", "repeat", "run",
 ]  # fmt: skip
+
+# rich draws a random number when first imported, which would shift a caller's seeded sequence.
+_random_state = random.getstate()
+import_module("rich.style")
+random.setstate(_random_state)
 
 
 def __getattr__(name: str) -> Any:
