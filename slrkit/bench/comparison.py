@@ -43,7 +43,7 @@ def compare(*runs: str | os.PathLike[str], split: str | None = None) -> Comparis
     names = _names([run.folder for run in stored])
     caveat = " ".join(dict.fromkeys(filter(None, (run.metrics["caveat"] for run in stored))))
     outcomes = [_Outcomes(run, run.split(split)) for run in stored]
-    rows = [one.row() | {"run": name} for name, one in zip(names, outcomes, strict=True)]
+    rows = [one.row(name) for name, one in zip(names, outcomes, strict=True)]
     for row, one in zip(rows[1:], outcomes[1:], strict=True):
         row |= _paired(outcomes[0], one)
     tested = [row for row in rows if "p" in row]
@@ -74,11 +74,12 @@ class _Outcomes:
         everywhere = set.intersection(*map(set, by_seed.values()))
         self.right = {key: [seed[key] for seed in by_seed.values()] for key in everywhere}
 
-    def row(self) -> dict[str, Any]:
+    def row(self, name: str) -> dict[str, Any]:
         tally = Tally.of(self.answers)
         ranks = np.array([answer.rank or math.inf for answer in self.answers])
         shares = {f"top{k}": float((ranks <= k).mean()) for k in (1, 5, 10)}
-        return {"seeds": self.seeds, "clips": tally.clips, **shares, "interval": tally.interval}
+        counts = {"seeds": self.seeds, "clips": tally.clips}
+        return {"run": name, **counts, **shares, "interval": tally.interval}
 
 
 def _paired(base: _Outcomes, other: _Outcomes) -> dict[str, Any]:
