@@ -130,6 +130,8 @@ def series_notes(metrics: Metrics) -> list[str]:
     if failed := sum(run["failed"] for run in runs) // len(metrics["seeds"]):
         lines.append(f"{count(failed, 'clip')} failed. Each run's report gives the causes.")
     if metrics["folds"]:
+        data = metrics["data"]
+        lines.append(f"{data['name']}: {data['clips']:,} of {data['listed']:,} clips present.")
         lines.append("No test clip has a signer of its fold's training or validation clips.")
     else:
         lines += [data_line(metrics["data"]), signer_line(runs[0], split)]

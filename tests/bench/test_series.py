@@ -74,6 +74,7 @@ def test_cross_validation_scores_every_clip_once(toy_recipe, small_demo, tmp_pat
     assert slrkit.compare(series, series).scores.rows[1]["shared_clips"] == 24
     report = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert 'href="fold-3/report.html"' in report and "Synthetic demo" in report
+    assert "24 of 24 clips present" in report
     assert all(f"cartoon-0{n}" in report for n in range(4))
 
 
