@@ -128,7 +128,7 @@ def _landmark_trial(
     """Make up a clip of wandering points, with a hand that comes and goes and an empty frame."""
     xyz = rng.uniform(100, 400, (len(layout), 3)) + rng.normal(0, 3, (frames, 1, 3)).cumsum(0)
     rows = np.dstack([xyz + rng.normal(0, 2, xyz.shape), np.ones(xyz.shape[:2])])
-    left_hand = [point.startswith("left_hand") for point in layout.points]
+    left_hand = np.char.startswith(layout.points, "left_hand")
     rows[np.ix_(rng.random(frames) < 0.4, left_hand)] = 0
     rows[3:4] = 0
     keypoints = Keypoints.from_rows(rows, layout, fps=25, size=_FRAME_SIZE)

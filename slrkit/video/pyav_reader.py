@@ -79,8 +79,8 @@ def _decode_by_counting(contents: Contents, key: int) -> Iterator[tuple[int, av.
     Starting a keyframe early makes sure that every frame stored from `key` on comes out.
     """
     keys, shown = contents.keys, contents.places >= 0
-    earlier = keys[max(0, np.searchsorted(keys, key) - 1)]
-    shown_before = np.cumsum(shown) - shown
+    earlier = keys[max(0, int(np.searchsorted(keys, key)) - 1)]
+    shown_before: np.ndarray = np.cumsum(shown) - shown
     index = -1
     with packets_from(contents, earlier) as (stream, packets):
         for number, frame in _frames(contents, stream, packets, earlier):

@@ -80,7 +80,7 @@ class FramesStream(Stream):
     def train_view(self, prepared: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         middle = (self.size_px - 1) / 2
         warp = cv2.getRotationMatrix2D((middle, middle), rng.normal(0, 10), rng.uniform(0.85, 1.2))
-        warp[:, 2] += rng.normal(0, 0.04 * self.size_px, 2)
+        warp[:, 2] = warp[:, 2] + rng.normal(0, 0.04 * self.size_px, 2)
         gain = rng.uniform(0.7, 1.3) * rng.uniform(0.9, 1.1, 3)
         colours = np.column_stack([np.diag(gain), np.full(3, rng.uniform(-20, 20))])
         chosen = self._spread(prepared, rng.random(self.frames))

@@ -172,7 +172,7 @@ class InceptionI3D(nn.Sequential):
             unit.bn.momentum = 0.1
             unit.bn.bias.fill_(1)  # Most ReLUs are open.
             if not isinstance(unit, Stem):
-                weight, middle = unit.conv3d.weight, unit.conv3d.padding[0]
+                weight, middle = unit.conv3d.weight, unit.conv3d.kernel_size[0] // 2
                 rotation = nn.init.orthogonal_(torch.empty(weight.shape[:2]))
                 weight.mul_(0.1)[:, :, middle, middle, middle] = functional.normalize(rotation)
         for block in blocks:

@@ -104,7 +104,7 @@ class I3DStream(Stream):
         mirrored = self.flip and rng.random() < 0.5
         pixels = prepared[mirrored]
         rows = random_window(len(pixels), self.frames, rng)
-        top, left = (rng.integers(side - self.size_px + 1) for side in pixels.shape[1:3])
+        top, left = (int(rng.integers(side - self.size_px + 1)) for side in pixels.shape[1:3])
         patch = self._patch(pixels, rows, top, left)
         return mirror(patch) if mirrored else patch
 
