@@ -48,9 +48,10 @@ presets:
         schedule: one_cycle
       skeleton:
         width: 0.5
+        sign_frames: 14
         frames: 12
-        jitter: 0.2
-        epochs: 160
+        jitter: 0.15
+        epochs: 120
         learning_rate: 0.008
         weight_decay: 0
 

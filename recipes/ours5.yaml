@@ -51,9 +51,10 @@ presets:
       flow: *small
       skeleton:
         width: 0.5
+        sign_frames: 14
         frames: 12
-        jitter: 0.2
-        epochs: 160
+        jitter: 0.15
+        epochs: 120
         learning_rate: 0.008
         weight_decay: 0
 

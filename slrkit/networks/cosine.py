@@ -4,10 +4,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-_RIDGE = 0.7
+_RIDGE = 1.5
 # A new gloss answers its examples' mean this much more strongly than a trained one answers its
 # own, and more so the fewer they are, since new clips will be further off than the examples.
-_LEAD, _LEAD_OF_ONE = 1.08, 0.22
+_LEAD, _LEAD_OF_ONE = 1.17, 0.22
 # But on a known gloss's mean, it gets at most this share of that gloss's logit.
 _RIVAL_SHARE = 0.9
 

@@ -11,6 +11,9 @@ from torch import Tensor
 from slrkit.features.keypoints import Keypoints
 from slrkit.features.layouts import Layout
 
+# A hand this many shoulder widths below the neck is at rest, unless it never gets much higher.
+_REST_Y, _LEAST_RISE = 1.3, 0.3
+
 
 @dataclass(frozen=True, eq=False)
 class Landmarks:
@@ -91,3 +94,20 @@ def at_times(values: Tensor, times: Tensor) -> Tensor:
         for frames in (before, times.ceil())
     )
     return start + (end - start) * (times - before)
+
+
+def sign_span(heights: Tensor, *, margin: float) -> tuple[Tensor, Tensor]:
+    """Find the first and last frame with a hand in sight, within `margin` frames of one raised.
+
+    Args:
+        heights: (T, 2), each hand's y in shoulder widths from the neck; NaN where it is missing.
+    """
+    highest = torch.where(heights.isnan(), torch.inf, heights).amin(1)
+    frames = torch.arange(highest.shape[0]).float()
+    raised = highest <= (highest.amin(0) + _LEAST_RISE).clamp(min=_REST_Y)
+
+    def earliest(times: Tensor) -> Tensor:
+        shown, up = (torch.where(m, times, torch.inf).amin(0) for m in (highest.isfinite(), raised))
+        return torch.where(shown.isfinite(), torch.maximum(shown, up - margin), times.amin(0))
+
+    return earliest(frames), -earliest(-frames)

@@ -22,10 +22,18 @@ def cosine_layers(network: nn.Module) -> list[CosineClassifier]:
 
 
 def embeddings(
-    network: nn.Module, layers: Sequence[nn.Module], views: Iterable[np.ndarray]
+    network: nn.Module,
+    layers: Sequence[nn.Module],
+    views: Iterable[np.ndarray],
+    *,
+    augment: bool = False,
 ) -> list[np.ndarray]:
-    """Return (B, D) unit vectors for each of the network's given layers."""
-    inputs = _InputsOf(network, layers)
+    """Return (B, D) unit vectors for each of the network's given layers.
+
+    With `augment`, the outermost module alone is in training mode, so a network that augments its
+    own input does that, with no dropout and no change to its batch norm.
+    """
+    inputs = _InputsOf(network, layers, augment)
     return np.hsplit(run_views(inputs, views), np.cumsum(inputs.widths)[:-1])
 
 
@@ -46,9 +54,9 @@ def note_means(network: nn.Module, stream: Stream, train: Examples) -> None:
 
 
 class _InputsOf(nn.Module):
-    def __init__(self, network: nn.Module, layers: Sequence[nn.Module]) -> None:
+    def __init__(self, network: nn.Module, layers: Sequence[nn.Module], augment: bool) -> None:
         super().__init__()
-        self.network, self.layers = network, layers
+        self.network, self.layers, self.augment = network, layers, augment
         self.widths: list[int] = []
 
     def forward(self, views: Tensor) -> Tensor:
@@ -62,6 +70,8 @@ class _InputsOf(nn.Module):
         with ExitStack() as hooks:
             for layer in self.layers:
                 hooks.enter_context(layer.register_forward_pre_hook(note))
+            self.network.training = self.augment
+            hooks.callback(self.network.eval)
             self.network(views)
         self.widths = [seen[layer].shape[1] for layer in self.layers]
         return torch.cat([seen[layer] for layer in self.layers], 1)

@@ -22,6 +22,8 @@ from slrkit.vocabulary.embedding import embed
 
 logger = logging.getLogger(__name__)
 
+_COPIES = 16
+
 
 def add_glosses(
     model: PathLike,
@@ -58,7 +60,7 @@ def add_glosses(
     if len(clips) < len(dataset.clips):
         skipped = count(len(dataset.clips) - len(clips), "clip")
         logger.info("Passing over %s of glosses that the model knows.", skipped)
-    examples = embed(loaded, layers, clips, workers)
+    examples = embed(loaded, layers, clips, workers, copies=_COPIES)
     warn_of([f"{clip} is left out: {cause}." for clip, cause in examples.failures.items()])
     if not (added := tuple(dict.fromkeys(clip.gloss for clip in examples.clips))):
         raise InputError(f"{data}: it has no usable clip of a gloss that the model lacks.")

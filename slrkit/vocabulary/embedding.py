@@ -11,9 +11,11 @@ from slrkit.clips import Clip
 from slrkit.extraction.plan import Plan
 from slrkit.extraction.store import FeatureStore
 from slrkit.extraction.workers import Workers
+from slrkit.interfaces.stream import Stream
 from slrkit.model import Model
 from slrkit.training.embeddings import cosine_layers, embeddings
 from slrkit.training.examples import Examples
+from slrkit.training.trained import seeded
 
 Layers = Mapping[str, Sequence[nn.Module]]
 
@@ -50,8 +52,13 @@ def classifier_layers(model: Model) -> Layers:
     return layers
 
 
-def embed(model: Model, layers: Layers, clips: Sequence[Clip], workers: int | None) -> Embedded:
-    """Extract the clips' features through the cache, and take what enters the layers."""
+def embed(
+    model: Model, layers: Layers, clips: Sequence[Clip], workers: int | None, *, copies: int = 0
+) -> Embedded:
+    """Extract the clips' features through the cache, and take what enters the layers.
+
+    With `copies`, a clip's vector is the mean over so many augmented copies of it.
+    """
     device = next(next(iter(model.networks.values())).parameters()).device
     store = FeatureStore(
         Plan(model.recipe.features, model.recipe.header.video, str(device)), clips, Cache()
@@ -64,11 +71,24 @@ def embed(model: Model, layers: Layers, clips: Sequence[Clip], workers: int | No
         examples = Examples(stream, store.usable(clips), store, model.glosses)
         failures |= examples.failures
         if len(examples):
-            views = (stream.test_view(examples[place]) for place in range(len(examples)))
             ids = [clip.id for clip in examples.clips]
-            found = embeddings(model.networks[name], wanted, views)
+            found = _vectors(model.networks[name], wanted, stream, examples, copies)
             for layer, rows in zip(wanted, found, strict=True):
                 by_clip[layer] = dict(zip(ids, rows, strict=True))
     kept = [clip for clip in clips if clip.id not in failures]
     vectors = {layer: np.array([rows[c.id] for c in kept]) for layer, rows in by_clip.items()}
     return Embedded(kept, vectors, failures)
+
+
+def _vectors(
+    network: nn.Module, layers: Sequence[nn.Module], stream: Stream, examples: Examples, copies: int
+) -> list[np.ndarray]:
+    prepared = (examples[place] for place in range(len(examples)))
+    if not copies:
+        return embeddings(network, layers, map(stream.test_view, prepared))
+    rng = np.random.default_rng(0)
+    views = (stream.train_view(one, rng) for one in prepared for _ in range(copies))
+    with seeded(0, next(network.parameters()).device):
+        found = embeddings(network, layers, views, augment=True)
+    sums = [rows.reshape(len(examples), copies, -1).sum(1) for rows in found]
+    return [rows / np.linalg.norm(rows, axis=1, keepdims=True) for rows in sums]

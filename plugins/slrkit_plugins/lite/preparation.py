@@ -4,15 +4,15 @@ import torch
 from torch import Tensor
 
 from slrkit.features.layouts import HAND_JOINTS, LEFT_HAND, RIGHT_HAND
-from slrkit.networks.landmarks import Landmarks, at_times, filled
+from slrkit.networks.landmarks import Landmarks, at_times, filled, sign_span
 from slrkit_plugins.lite.signing import BODY, WRISTS, Signing
 
 ROWS = 48
 _PALM = HAND_JOINTS.index("middle_finger_mcp")
 # In frames: the gap in a hand that counts as seen, to each side, and the margin around the sign.
 _BRIDGED, _MARGIN = 3, 4
-# In shoulder widths below the neck: where the nose usually is, and where a hand is at rest.
-_NOSE_Y, _REST_Y = -0.55, 1.3
+# In shoulder widths below the neck: where the nose usually is.
+_NOSE_Y = -0.55
 # Most people are right-handed, so the left hand has to be clearly the busier.
 _LEFT_LEAD = 1.15
 
@@ -28,10 +28,10 @@ def prepared(landmarks: Landmarks, *, mirror_left: bool = True, trim: bool = Tru
     whole, distance = filled(_all_or_nothing((hands - arms - depths).flatten(2)))
     hands = whole.unflatten(2, (21, 3)) + arms
     seen = (distance <= _BRIDGED).float()
-    palms = hands[:, :, _PALM, :2]
     signing = Signing(body.permute(2, 1, 0), hands.permute(3, 2, 1, 0), seen.T)
     rows = Signing(*(part.unsqueeze(-2) for part in signing)).packed()
-    first, last = _span(palms[..., 1], distance == 0, trim=trim)
+    heights = torch.where(distance == 0, hands[:, :, _PALM, 1], torch.nan)
+    first, last = sign_span(heights, margin=_MARGIN if trim else torch.inf)
     signing = Signing.unpacked(at_times(rows, first + (last - first) * _steps()))
     if mirror_left:
         signing = signing.mirrored().where(_is_left_dominant(signing), signing)
@@ -54,23 +54,6 @@ def _body(centred: Landmarks, hands: Tensor) -> Tensor:
 
 def _all_or_nothing(groups: Tensor) -> Tensor:
     return groups + groups.sum(2, keepdim=True) * 0
-
-
-def _span(heights: Tensor, found: Tensor, *, trim: bool) -> tuple[Tensor, Tensor]:
-    """Find the first and last frame of the sign: those with a hand found, and not long at rest."""
-    highest = torch.where(found, heights, torch.inf).amin(1)
-    frames = torch.arange(highest.shape[0]).float()
-    shown = highest.isfinite()
-    # A sign made low down still has its own highest part.
-    raised = highest <= (highest.amin(0) + 0.3).clamp(min=_REST_Y if trim else torch.inf)
-    first, last = (
-        [torch.where(mask, sign * frames, torch.inf).amin(0) for mask in (shown, raised)]
-        for sign in (1, -1)
-    )
-    ends = [
-        torch.maximum(any_hand, up - _MARGIN).nan_to_num(posinf=0) for any_hand, up in (first, last)
-    ]
-    return ends[0], -ends[1]
 
 
 def _is_left_dominant(signing: Signing) -> Tensor:

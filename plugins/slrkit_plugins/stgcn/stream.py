@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from slrkit import KeypointStream, Layout, Optimisation
 from slrkit.features.layouts import LEFT_HAND, RIGHT_HAND
 from slrkit.interfaces.stream import Precision
-from slrkit.networks.landmarks import Landmarks
+from slrkit.networks.landmarks import Landmarks, sign_span
 from slrkit.windows import random_window
 from slrkit_plugins.stgcn.graph import POINTS, Partition, adjacency
 from slrkit_plugins.stgcn.network import STGCN
@@ -19,9 +19,6 @@ from slrkit_plugins.stgcn.network import STGCN
 _MIRROR_ORDER = Layout("stgcn", POINTS).mirror_order
 # 0 for the body, 1 for the left hand and 2 for the right.
 _PARTS = np.array([(p in LEFT_HAND) + 2 * (p in RIGHT_HAND) for p in POINTS])
-_ZOOM_CENTRES = [
-    (p, LEFT_HAND[0], RIGHT_HAND[0])[part] for p, part in zip(POINTS, _PARTS, strict=True)
-]
 
 
 class STGCNStream(KeypointStream):
@@ -36,8 +33,8 @@ class STGCNStream(KeypointStream):
     jitter: float = Field(0.0, ge=0, le=0.5)
     """Stretch and shear each training clip by up to this share, and shift the body and each
     hand by about half as many shoulder widths. The paper doesn't."""
-    hand_zoom: float = Field(1.0, gt=0, le=16)
-    """Enlarge each hand about its wrist, so that its shape counts for more. The paper doesn't."""
+    sign_frames: int | None = Field(None, ge=2, le=1024)
+    """Cut the rest before and after the sign, and resample it to so many. The paper doesn't."""
     partition: Partition = "spatial"
     """How a node's neighbours are grouped."""
     width: float = Field(1.0, gt=0, le=4)
@@ -54,8 +51,13 @@ class STGCNStream(KeypointStream):
     def prepare_landmarks(self, landmarks: Landmarks) -> Tensor:
         """Return (T, 27, 2) in shoulder widths from the neck, with 0 where missing."""
         centred = landmarks.body_centred()
-        points, wrists = (centred.select(names)[..., :2] for names in (POINTS, _ZOOM_CENTRES))
-        return (points + (self.hand_zoom - 1) * (points - wrists).nan_to_num()).nan_to_num()
+        points = centred.select(POINTS)[..., :2].nan_to_num()
+        if not self.sign_frames:
+            return points
+        first, last = sign_span(centred.select([LEFT_HAND[0], RIGHT_HAND[0]])[..., 1], margin=1)
+        return points[
+            (first + (last - first) * torch.linspace(0, 1, self.sign_frames) + 0.5).long()
+        ]
 
     def train_view(self, prepared: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         window = prepared[random_window(len(prepared), self.frames, rng)]
