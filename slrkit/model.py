@@ -1,11 +1,9 @@
 """A trained recogniser: `slrkit.load(folder).predict(video)`."""
 
 import os
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from functools import partial
+import threading
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import numpy as np
 from torch import nn
@@ -16,54 +14,32 @@ from slrkit.devices import pick_device
 from slrkit.errors import ClipError, InputError, RecipeError
 from slrkit.evaluation.calibration import tempered
 from slrkit.evaluation.metrics import ranking
-from slrkit.extraction.plan import Plan
-from slrkit.extraction.workers import Workers
 from slrkit.features.base import Feature
-from slrkit.model_folder import find_model, read_manifest, read_weights
+from slrkit.features.keypoints import Keypoints
+from slrkit.inference.answers import Guess, Prediction
+from slrkit.inference.inputs import Features, Inputs, unusable_recipe
+from slrkit.inference.paths import PathLike, clips_at
+from slrkit.model_folder import read_manifest, read_weights
+from slrkit.model_json import find_model
 from slrkit.recipes.recipe import Recipe
 from slrkit.training.scoring import score_views
 from slrkit.training.trained import restore_network
 
-PathLike = str | os.PathLike[str]
+Given = PathLike | Keypoints | Iterable[np.ndarray]
 
-
-class Guess(NamedTuple):
-    gloss: str
-    score: float
-
-
-@dataclass(frozen=True)
-class Prediction:
-    """A model's answer for one video.
-
-    Attributes:
-        predictions: The likeliest glosses, best first, with their fused probabilities.
-        error: Why there are none.
-        caveat: Says that the model was trained on synthetic data or with a reduced preset.
-    """
-
-    video: str
-    predictions: tuple[Guess, ...] = ()
-    error: str | None = None
-    caveat: str = ""
-
-    @property
-    def gloss(self) -> str | None:
-        """The best gloss."""
-        return self.predictions[0].gloss if self.predictions else None
-
-    def to_json(self) -> dict[str, Any]:
-        """Return the entry that `slrkit predict --json` prints."""
-        guesses = [guess._asdict() for guess in self.predictions]
-        answer = {"error": self.error} if self.error else {"predictions": guesses}
-        return {"video": self.video} | answer | ({"caveat": self.caveat} if self.caveat else {})
+# Scoring sets torch's global flags, and one network already uses every core.
+_SCORING = threading.Lock()
 
 
 class Model:
     """A model folder, loaded. It needs neither the training data nor the cache.
 
+    Several threads may use one model.
+
     Attributes:
         glosses: In class order.
+        unsure_below: An answer whose best score is below this is flagged. You may change it.
+        inputs: Makes the features that the streams read.
         networks: Each stream's torch module, by name.
     """
 
@@ -71,13 +47,15 @@ class Model:
         folder = find_model(Path(path).expanduser())
         manifest = read_manifest(folder)
         self.glosses, self.caveat = manifest.glosses, manifest.caveat
+        self.data_fingerprint = manifest.data_fingerprint
         self._temperature = manifest.temperature
         try:
             self.recipe = Recipe.from_document(manifest.recipe)
         except RecipeError as error:
-            raise RecipeError(f"{folder}: the model's recipe can't be used: {error}") from error
-        self._plan = Plan(self.recipe.features, self.recipe.header.video, pick_device(device))
-        self._plan.setup()
+            raise unusable_recipe(folder, error) from error
+        self.unsure_below = self.recipe.header.unsure_below
+        device = pick_device(device)
+        self.inputs = Inputs.of_model(folder, device)
         self.networks: dict[str, nn.Module] = {}
         for name, part in self.recipe.streams.items():
             weights = read_weights(folder, name)
@@ -89,18 +67,24 @@ class Model:
                     f"{folder}: the weights of {name!r} don't fit the {part.use!r} stream that "
                     "model.json describes. The folder was edited, or the plug-in has changed."
                 ) from error
-            self.networks[name] = network.to(self._plan.device)
-        self._read = {name for p in self.recipe.streams.values() for name in p.component.inputs()}
+            self.networks[name] = network.to(device)
 
-    def predict(self, video: PathLike, *, top: int = 5, mirrored: bool = False) -> Prediction:
-        """Name the sign in a video or keypoint file, or raise ClipError saying why not.
+    def predict(
+        self, video: Given, *, top: int = 5, mirrored: bool = False, fps: float | None = None
+    ) -> Prediction:
+        """Name the sign in one clip, or raise ClipError saying why not.
 
-        Set `mirrored` for a mirror image, as some front cameras save.
+        Args:
+            video: A video file, a keypoint file, `Keypoints`, or (H, W, 3) uint8 RGB frames.
+            mirrored: It is a mirror image, as some front cameras save.
+            fps: The rate at which frames in memory were recorded.
         """
-        [prediction] = self.predict_many([video], top=top, mirrored=mirrored)
-        if prediction.error:
-            raise ClipError(f"{video}: {prediction.error}")
-        return prediction
+        check_top(top)
+        name = os.fspath(video) if isinstance(video, str | os.PathLike) else "frames"
+        try:
+            return self.answer(self.features(video, mirrored=mirrored, fps=fps), name, top=top)
+        except ClipError as error:
+            raise ClipError(f"{name}: {error}") from error
 
     def predict_many(
         self,
@@ -110,38 +94,71 @@ class Model:
         mirrored: bool = False,
         workers: int | None = None,
     ) -> list[Prediction]:
-        """Answer for each video, in order. One that can't be used gets an `error`."""
-        if top < 1:
-            raise InputError(f"top must be at least 1, not {top}.")
-        clips = [Clip.at(Path(video), id=os.fspath(video), mirrored=mirrored) for video in videos]
-        compute = partial(self._plan.compute, wanted=self._read)
-        answers: dict[int, Prediction] = {}
-        with progress.task("Predicting", len(clips)) as advance:
-            for place, features in Workers(workers).map_clips(compute, clips):
-                answers[place] = self._answer(clips[place].id, features, top)
-                advance()
-        return [answers[place] for place in range(len(clips))]
+        """Answer for each file, and each clip below a folder, in order.
 
-    def probabilities(self, features: Mapping[str, Feature]) -> np.ndarray:
-        """Return the (K,) fused and calibrated probabilities of one clip's features."""
+        One that can't be used gets an `error`.
+        """
+        clips = clips_at(videos, mirrored=mirrored)
+        return self.answer_all(clips, self.inputs.of_clips(clips, workers), top=top)
+
+    def features(
+        self, video: Given, *, mirrored: bool = False, fps: float | None = None
+    ) -> Features:
+        """Extract the features of anything that `predict` takes, or raise ClipError."""
+        if isinstance(video, str | os.PathLike):
+            return self.inputs.of_clip(Clip.at(Path(video), id=str(video), mirrored=mirrored))
+        if isinstance(video, Keypoints):
+            return self.inputs.of_keypoints(video, mirrored=mirrored)
+        if fps is None:
+            raise InputError("frames in memory need their rate: predict(frames, fps=30).")
+        return self.inputs.of_frames(video, fps, mirrored=mirrored)
+
+    def stream_probabilities(self, features: Mapping[str, Feature]) -> dict[str, np.ndarray]:
+        """Return each stream's (1, K) probabilities for one clip's features."""
         probs = {}
         for name, part in self.recipe.streams.items():
             stream = part.component
             prepared = stream.prepare({read: features[read] for read in stream.inputs()})
-            probs[name] = score_views(self.networks[name], [stream.test_view(prepared)])
-        return tempered(self.recipe.fusion.component.fuse(probs)[0], self._temperature)
+            with _SCORING:
+                probs[name] = score_views(self.networks[name], [stream.test_view(prepared)])
+        return probs
 
-    def _answer(
-        self, video: str, features: Mapping[str, Feature] | ClipError, top: int
-    ) -> Prediction:
-        try:
-            if isinstance(features, ClipError):
-                raise features
-            probs = self.probabilities(features)
-        except ClipError as error:
-            return Prediction(video, error=str(error), caveat=self.caveat)
+    def fuse(self, probs: Mapping[str, np.ndarray]) -> np.ndarray:
+        """Turn the streams' (B, K) probabilities into (B, K) calibrated ones."""
+        return tempered(self.recipe.fusion.component.fuse(probs), self._temperature)
+
+    def probabilities(self, features: Mapping[str, Feature]) -> np.ndarray:
+        """Return the (K,) fused and calibrated probabilities of one clip's features."""
+        return self.fuse(self.stream_probabilities(features))[0]
+
+    def answer(self, features: Mapping[str, Feature], video: str, *, top: int) -> Prediction:
+        """Rank the glosses for one clip's features, or raise ClipError."""
+        probs = self.probabilities(features)
         guesses = tuple(Guess(self.glosses[k], float(probs[k])) for k in ranking(probs)[:top])
-        return Prediction(video, guesses, caveat=self.caveat)
+        return Prediction(video, guesses, guesses[0].score < self.unsure_below, caveat=self.caveat)
+
+    def answer_all(
+        self, clips: Sequence[Clip], made: Iterable[tuple[int, Features | ClipError]], *, top: int
+    ) -> list[Prediction]:
+        """Answer for what `Inputs.of_clips` yields, in the order of the clips."""
+        check_top(top)
+        answers: dict[int, Prediction] = {}
+        with progress.task("Predicting", len(clips)) as advance:
+            for place, features in made:
+                name = clips[place].id
+                try:
+                    if isinstance(features, ClipError):
+                        raise features
+                    answers[place] = self.answer(features, name, top=top)
+                except ClipError as error:
+                    answers[place] = Prediction(name, error=str(error), caveat=self.caveat)
+                advance()
+        return [answers[place] for place in range(len(clips))]
+
+
+def check_top(top: int) -> None:
+    if top < 1:
+        raise InputError(f"top must be at least 1, not {top}.")
 
 
 def load(model: PathLike, *, device: str = "auto") -> Model:

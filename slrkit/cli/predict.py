@@ -5,45 +5,45 @@ from typing import Any
 
 import click
 
-from slrkit.cli import shared
+from slrkit.cli import answers, shared
 
 
 @click.command("predict")
 @click.argument("model")
 @click.argument("videos", nargs=-1, required=True, metavar="VIDEO...")
-@click.option(
-    "--top",
-    type=click.IntRange(1),
-    default=5,
-    show_default=True,
-    metavar="K",
-    help="Glosses to list.",
-)
+@answers.top
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON list.")
+@click.option("--csv", "as_csv", is_flag=True, help="Print a row for each video.")
 @shared.mirrored
 @shared.device
 @shared.workers
 def command(
-    model: str, videos: tuple[str, ...], as_json: bool, device: str, **options: Any
+    model: str, videos: tuple[str, ...], as_json: bool, as_csv: bool, **options: Any
 ) -> None:
     """Name the sign in each video.
 
-    MODEL is a run folder or its model/. The exit status is 2 if a video can't be used.
+    MODEL is a run folder or its model/. A VIDEO may also be a keypoint file, or a folder of clips.
+    The exit status is 2 if one can't be used.
     """
-    import slrkit
+    if as_json and as_csv:
+        raise click.UsageError("--json and --csv can't be given together.")
+    from slrkit.inference.files import predict
     from slrkit.progress import showing
 
-    recogniser = slrkit.load(model, device=device)
     with showing():
-        answers = recogniser.predict_many(videos, **options)
+        found = predict(model, videos, **options)
     if as_json:
-        click.echo(json.dumps([answer.to_json() for answer in answers], indent=2))
+        click.echo(json.dumps([answer.to_json() for answer in found], indent=2))
+    elif as_csv:
+        from slrkit.inference.tables import answers_csv
+
+        table = answers_csv(["video"], [([answer.video], answer) for answer in found])
+        click.echo(table.encode(errors="backslashreplace"), nl=False)
     elif rows := [
-        ("" if place else answer.video, guess.gloss, f"{guess.score:.1%}")
-        for answer in answers
-        for place, guess in enumerate(answer.predictions)
+        ("" if place else answer.video, *answers.shown(answer, place))
+        for answer in found
+        for place in range(len(answer.predictions))
     ]:
         shared.print_table(("Video", "Gloss", "Score"), rows, text_columns=2)
-        if recogniser.caveat:
-            click.echo(f"\nAbout this model: {recogniser.caveat}")
-    shared.fail_on({answer.video: answer.error for answer in answers})
+        answers.print_caveat(found[0].caveat)
+    shared.fail_on({answer.video: answer.error for answer in found})

@@ -15,12 +15,14 @@ from slrkit.features.base import Feature
 from slrkit.features.keypoints import Keypoints
 from slrkit.interfaces.extractor import Extractor, Source
 from slrkit.recipes.parts import Part
-from slrkit.video import VideoOptions
+from slrkit.video import Video, VideoOptions
 
 logger = logging.getLogger(__name__)
 
 # Raise this when a change to the core (decoding, alignment, compression) alters features.
 FEATURE_FORMAT = 1
+# A body that is seen for less than both of these is a detector's slip in an empty room.
+_GLIMPSE_S, _GLIMPSE_SHARE = 0.2, 0.25
 
 Keys = Mapping[str, str]
 
@@ -70,11 +72,19 @@ class Plan:
         """Make the wanted features, leaving nothing on disk."""
         if not clip.path.exists():
             raise ClipError("there is no such file")
-        source = Source(clip, self.video, self.device, self.lossless)
-        made: dict[str, Feature] = {}
-        for name in self.steps:
-            made[name] = self._extract(name, source, made)
+        made = self.complete({}, clip)
         return {name: made[name] for name in wanted}
+
+    def complete(
+        self, known: Mapping[str, Feature], clip: Clip, frames: Video | None = None
+    ) -> dict[str, Feature]:
+        """Make every feature that is not `known`, from the clip's files or else from `frames`."""
+        source = Source(clip, self.video, self.device, self.lossless, frames)
+        made = {name: self._with_signer(feature) for name, feature in known.items()}
+        for name in self.steps:
+            if name not in made:
+                made[name] = self._extract(name, source, made)
+        return made
 
     def fill(self, clip: Clip, keys: Keys, cache: Cache) -> float:
         """Make and store the features that the cache lacks, and return the seconds it took."""
@@ -109,8 +119,13 @@ class Plan:
             ) from error
         if not isinstance(feature, step.component.makes):
             raise TypeError(f"{step.use} declares {step.component.makes} and made {type(feature)}")
-        if self.needs_signer and isinstance(feature, Keypoints) and not feature.found.any():
-            raise ClipError("no signer found")
+        return self._with_signer(feature)
+
+    def _with_signer(self, feature: Feature) -> Feature:
+        if self.needs_signer and isinstance(feature, Keypoints):
+            seen = feature.found.any(axis=1)
+            if seen.sum() < _GLIMPSE_S * feature.fps and seen.mean() < _GLIMPSE_SHARE:
+                raise ClipError("no signer found")
         return feature
 
     @cached_property

@@ -26,16 +26,20 @@ class Source:
         options: The recipe's frame rate and video reader.
         device: "cpu", or the torch device that an `accelerated` extractor may use.
         lossless: Pixel features are for export, so they must not be compressed.
+        frames: Frames in memory, which take the place of the clip's video file.
     """
 
     clip: Clip
     options: VideoOptions
     device: str = "cpu"
     lossless: bool = False
+    frames: Video | None = None
 
     @cached_property
     def video(self) -> Video:
         """The clip's frames, shared by all of its extractors."""
+        if self.frames is not None:
+            return self.frames
         if self.clip.video is None:
             raise ClipError("it has keypoints but no video, and this recipe needs pixels")
         return open_video(self.clip, self.options)
@@ -93,6 +97,11 @@ class KeypointExtractor(Extractor):
     def covers(self, clip: Clip) -> bool:
         """Say whether it can give this clip's keypoints."""
         return clip.video is not None
+
+    @property
+    def tracks(self) -> bool:
+        """Whether it has a `tracker`, and so works on frames that are in no file."""
+        return type(self).tracker is not KeypointExtractor.tracker
 
     def tracker(self) -> Tracker:
         """Start a tracker that has seen no frame."""

@@ -1,0 +1,157 @@
+"""`slrkit.evaluate`: a trained model's accuracy on any labelled set."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from slrkit import progress
+from slrkit.cache import Cache
+from slrkit.clips import SPLITS, Clip, Dataset, Split
+from slrkit.data.loading import load_dataset
+from slrkit.data.names import count, natural_order, some, split_named
+from slrkit.data.options import DataOptions
+from slrkit.data.summary import fingerprint
+from slrkit.errors import ClipError, InputError
+from slrkit.extraction.store import FeatureStore
+from slrkit.extraction.workers import Workers
+from slrkit.inference.paths import PathLike
+from slrkit.model import Model, load
+from slrkit.recipes.settings import Settings, apply_settings
+from slrkit.recipes.validation import validated
+from slrkit.runs.results import SplitScores, data_metrics
+from slrkit.training.examples import labels_of
+
+ALL = "all"
+
+
+def evaluate(
+    model: Model | PathLike,
+    data: PathLike,
+    *,
+    split: str | None = None,
+    settings: Settings = (),
+    device: str = "auto",
+    workers: int | None = None,
+) -> dict[str, Any]:
+    """Score a model on one split of a data set, and return metrics shaped like `metrics.json`.
+
+    Args:
+        split: "train", "val", "test" or "all". The default is "test" for a data set that has
+            its own test split or that the model was trained on, and "all" for any other.
+        settings: Changes to how the model's recipe reads data, such as `{"data.mirrored": True}`.
+    """
+    if split not in (None, ALL) and not (split := split_named(str(split))):
+        raise InputError(f"the split must be one of {', '.join(SPLITS)} and {ALL}.")
+    model = model if isinstance(model, Model) else load(model, device=device)
+    path, options = Path(data), _data_options(model, settings)
+    dataset = load_dataset(path, options)
+    familiar = fingerprint(dataset) == model.data_fingerprint
+    split = split or ("test" if familiar or _has_own_test_split(path, options) else ALL)
+    chosen = _only(dataset, split)
+    if not chosen.clips:
+        raise InputError(f"{data}: there are no usable clips in the split {split!r}.")
+    clips = _respelt(chosen.clips, model.glosses, match_case=options.match_case)
+    streams, failures = _score(model, clips, Workers(workers))
+    if not (scored := [clip for clip in clips if clip.id not in failures]):
+        raise InputError(f"{data}: every clip failed. {clips[0].id}: {failures[clips[0].id]}.")
+    scores = SplitScores("test", scored, streams, labels_of(scored, model.glosses))
+    entry = scores.metrics(fused := model.fuse(streams), chosen)
+    sure = fused.max(1) >= model.unsure_below
+    right = (fused.argmax(1) == scores.labels)[sure]
+    entry["sure"] = {"clips": len(right), "top1": float(right.mean()) if len(right) else None}
+    unknown = [c.gloss for c, label in zip(scored, scores.labels, strict=True) if label < 0]
+    return {
+        "recipe": model.recipe.header.name,
+        "caveat": model.caveat,
+        "fusion": model.recipe.fusion.use,
+        "unsure_below": model.unsure_below,
+        "data": data_metrics(dataset),
+        "notes": _notes(dataset, options, split, familiar=familiar, unknown=unknown),
+        "splits": {split: entry},
+        "unknown_glosses": sorted(set(unknown), key=natural_order),
+        "failed": [{"clip": id, "error": error} for id, error in sorted(failures.items())],
+    }
+
+
+def _data_options(model: Model, settings: Settings) -> DataOptions:
+    document = {"data": model.recipe.header.data.model_dump()}
+    apply_settings(document, settings)
+    if others := sorted(document.keys() - {"data"}):
+        raise InputError(f"only data.* can be set for an evaluation, not {some(others)}.")
+    return validated(DataOptions, document["data"], "data")
+
+
+def _has_own_test_split(path: Path, options: DataOptions) -> bool:
+    as_given = options.model_copy(update={"split": "auto", "test_fraction": 0})
+    return bool(load_dataset(path, as_given).split("test"))
+
+
+def _only(dataset: Dataset, split: str) -> Dataset:
+    """Keep one split's clips, or all, as the test split of a data set that has no other."""
+    test: Split = "test"
+    clips, missing = (
+        tuple(replace(clip, split=test) for clip in listed if split in (ALL, clip.split))
+        for listed in (dataset.clips, dataset.missing)
+    )
+    return replace(dataset, clips=clips, missing=missing)
+
+
+def _respelt(clips: Sequence[Clip], glosses: Sequence[str], *, match_case: bool) -> list[Clip]:
+    """Spell glosses as the model does, where only their letter case differs."""
+    known = set(glosses)
+    spellings = {} if match_case else {gloss.lower(): gloss for gloss in glosses}
+    return [
+        c if c.gloss in known else replace(c, gloss=spellings.get(c.gloss.lower(), c.gloss))
+        for c in clips
+    ]
+
+
+def _score(
+    model: Model, clips: Sequence[Clip], workers: Workers
+) -> tuple[dict[str, np.ndarray], dict[str, str]]:
+    """Return each stream's (B, K) probabilities, and by id the clips that have no row."""
+    plan = model.inputs.plan
+    if not any(clip.video for clip in clips):
+        for clip in clips:
+            with suppress(ClipError):
+                plan = model.inputs.plan_for(clip)
+                break
+    store = FeatureStore(plan, clips, Cache())
+    store.fill(clips, workers)
+    rows, usable = [], store.usable(clips)
+    with progress.task("Scoring", len(usable)) as advance:
+        for clip in usable:
+            try:
+                rows.append(model.stream_probabilities(store.load(clip, plan.steps)))
+            except ClipError as error:
+                store.failures[clip.id] = str(error)
+            advance()
+    streams = {name: np.concatenate([row[name] for row in rows]) for name in model.networks if rows}
+    return streams, store.failures
+
+
+def _notes(
+    dataset: Dataset, options: DataOptions, split: str, *, familiar: bool, unknown: list[str]
+) -> list[str]:
+    notes = [] if split == ALL else list(dataset.notes)
+    if split == ALL and dataset.missing:
+        notes.append(f"{count(len(dataset.missing), 'listed clip')} can't be found or used.")
+    if changed := options.model_dump(exclude_defaults=True):
+        listing = ", ".join(f"data.{key}={value}" for key, value in changed.items())
+        notes.append(f"The data set was read with {listing}. --set changes that.")
+    if familiar and split != "test":
+        use = "tuned" if split == "val" else "trained"
+        notes.append(f"The model was {use} on clips that are scored here, so scores are too high.")
+    elif split == ALL:
+        notes.append("Every clip is scored. Any that the model was trained on raise the scores.")
+    if unknown:
+        glosses = some([repr(gloss) for gloss in sorted(set(unknown), key=natural_order)])
+        notes.append(
+            f"The model doesn't know the gloss of {count(len(unknown), 'clip')}: {glosses}. "
+            "They count as wrong."
+        )
+    return notes

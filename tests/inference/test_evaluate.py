@@ -1,0 +1,63 @@
+import json
+import shutil
+
+import pytest
+
+import puppet
+import slrkit
+from slrkit.inference.evaluation import evaluate
+
+
+@pytest.mark.parametrize("split", [None, "val"])
+def test_it_repeats_the_runs_own_figures(split, run, edited, puppet_data):
+    folder = edited(data_fingerprint=run.metrics["data"]["fingerprint"])
+    [(name, entry)] = evaluate(folder, puppet_data, split=split)["splits"].items()
+    expected = run.metrics["splits"][split or "test"]
+    assert name == (split or "test")
+    assert all(entry[key] == expected[key] for key in ("clips", "fused", "streams"))
+    assert entry["calibration_error"] == pytest.approx(expected["calibration_error"], abs=1e-5)
+
+
+def test_a_data_sets_own_test_split_is_the_default(openpose_model, small_demo):
+    metrics = evaluate(openpose_model, small_demo)
+    assert metrics["splits"]["test"]["clips"] == 6
+    assert "Synthetic" in metrics["caveat"]
+
+
+def test_all_of_a_new_set_is_scored_by_gloss_name(run, puppet_data, tmp_path, cli):
+    copies = {"TAP": "tap/0", "wave": "wave/1", "cross": "tap/1", "hello": "wave/2"}
+    for gloss, source in copies.items():
+        (tmp_path / gloss).mkdir()
+        shutil.copy(puppet_data / f"{source}.mp4", tmp_path / gloss)
+    puppet.write(tmp_path / "wave" / "room.mp4", [None] * 10)
+    words = "evaluate", run.folder, "--data", tmp_path, "--workers", 1
+    metrics = json.loads(cli(*words, "--json").stdout)
+    entry = metrics["splits"]["all"]
+    assert (entry["clips"], entry["failed"]) == (4, 1)
+    assert (entry["fused"]["top1"], entry["fused"]["top5"]) == (0.5, 0.75)
+    assert metrics["unknown_glosses"] == ["hello"]
+    assert metrics["failed"] == [{"clip": "wave/room.mp4", "error": "no signer found"}]
+    shown = cli(*words).stdout
+    assert all(text in shown for text in ("4 clips", "50.0%", "'hello'", "no signer found"))
+
+
+def test_a_set_of_keypoint_files_is_scored(model, puppet_data, tmp_path):
+    for gloss in ("tap", "wave"):
+        slrkit.extract([puppet_data / gloss / "0.mp4"], extractor="dots", out=tmp_path / gloss)
+    entry = evaluate(model, tmp_path, workers=1)["splits"]["all"]
+    assert (entry["clips"], entry["fused"]["top1"]) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        (["--split", "tset"], "one of train, val, test and all"),
+        (["--set", "seed=1"], "only data.* can be set"),
+        (["--set", "data.mirorred=true"], "Did you mean 'mirrored'?"),
+        (["--split", "test", "--set", "data.test_fraction=0"], "no usable clips in the split"),
+    ],
+)
+def test_a_faulty_call_gets_one_message(words, expected, run, puppet_data, cli):
+    done = cli("evaluate", run.folder, "--data", puppet_data, *words)
+    assert (done.exit_code, done.stdout) == (2, "")
+    assert expected in done.stderr
