@@ -1,5 +1,7 @@
 """`slrkit predict`."""
 
+import atexit
+import gc
 import json
 from typing import Any
 
@@ -30,6 +32,8 @@ def command(
     from slrkit.inference.files import predict
     from slrkit.progress import showing
 
+    # Python's last collection would spend a quarter of a second on torch's objects.
+    atexit.register(gc.freeze)
     with showing():
         found = predict(model, videos, **options)
     if as_json:
