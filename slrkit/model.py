@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
+import torch
 from torch import nn
 
 from slrkit import progress
@@ -27,8 +28,10 @@ from slrkit.training.trained import restore_network
 
 Given = PathLike | Keypoints | Iterable[np.ndarray]
 
-# Scoring sets torch's global flags, and one network already uses every core.
+# Scoring changes torch's global settings.
 _SCORING = threading.Lock()
+# On so little work, threads gain nothing and wait at every layer for cores that trackers hold.
+_SMALL_VIEW_BYTES = 1 << 20
 
 
 class Model:
@@ -119,8 +122,7 @@ class Model:
         for name, part in self.recipe.streams.items():
             stream = part.component
             prepared = stream.prepare({read: features[read] for read in stream.inputs()})
-            with _SCORING:
-                probs[name] = score_views(self.networks[name], [stream.test_view(prepared)])
+            probs[name] = _score(self.networks[name], stream.test_view(prepared))
         return probs
 
     def fuse(self, probs: Mapping[str, np.ndarray]) -> np.ndarray:
@@ -154,6 +156,16 @@ class Model:
                     answers[place] = Prediction(name, error=str(error), caveat=self.caveat)
                 advance()
         return [answers[place] for place in range(len(clips))]
+
+
+def _score(network: nn.Module, view: np.ndarray) -> np.ndarray:
+    with _SCORING:
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1 if view.nbytes < _SMALL_VIEW_BYTES else threads)
+        try:
+            return score_views(network, [view])
+        finally:
+            torch.set_num_threads(threads)
 
 
 def check_top(top: int) -> None:
