@@ -1,12 +1,11 @@
 """`slrkit evaluate`."""
 
-import json
 from collections.abc import Mapping
 from typing import Any
 
 import click
 
-from slrkit.cli import answers, shared
+from slrkit.cli import shared
 
 _LISTED_FAILURES = 10
 
@@ -40,33 +39,23 @@ def command(model: str, data: str, as_json: bool, **options: Any) -> None:
     with showing():
         metrics = evaluate(model, data, **options)
     if as_json:
-        click.echo(json.dumps(metrics, indent=2))
+        shared.print_json(metrics)
     else:
         _print(metrics)
 
 
 def _print(metrics: Mapping[str, Any]) -> None:
     from slrkit.data.names import count
-    from slrkit.runs.summary import data_line
+    from slrkit.runs.summary import SCORE_COLUMNS, data_line, score_row
+    from slrkit.tables import Column, Table
 
     [(split, entry)] = metrics["splits"].items()
-    click.echo(f"Accuracy of {metrics['recipe']} on {count(entry['clips'], 'clip')} ({split})\n")
     scores = {**entry["streams"], f"fused ({metrics['fusion']})": entry["fused"]}
-    rows = [
-        (
-            name,
-            f"{one['top1']:.1%}",
-            "{:.0%}–{:.0%}".format(*one["intervals"]["top1"]),
-            *(f"{share:.1%}" for share in (one["top5"], one["top10"], one["per_class"]["top1"])),
-        )
-        for name, one in scores.items()
-    ]
-    columns = "Stream", "Top-1", "95% interval", "Top-5", "Top-10", "Per class"
-    shared.print_table(columns, rows, text_columns=1, total_row=True)
+    rows = [{"stream": name} | score_row(one) for name, one in scores.items()]
     sure, failed = entry["sure"], metrics["failed"]
     right = f", and {sure['top1']:.1%} of those are right" if sure["clips"] else ""
     lines = [
-        f"\nIt is sure of {count(sure['clips'], 'clip')}{right}. "
+        f"It is sure of {count(sure['clips'], 'clip')}{right}. "
         f"The expected calibration error is {entry['calibration_error']:.3f}.",
         data_line(metrics["data"]),
         *metrics["notes"],
@@ -74,5 +63,6 @@ def _print(metrics: Mapping[str, Any]) -> None:
     if failed:
         lines.append(f"Failed and not counted: {count(len(failed), 'clip')}. --json lists all.")
         lines += [f"  {one['clip']}: {one['error']}." for one in failed[:_LISTED_FAILURES]]
-    click.echo("\n".join(lines))
-    answers.print_caveat(metrics["caveat"])
+    title = f"Accuracy of {metrics['recipe']} on {count(entry['clips'], 'clip')} ({split})"
+    columns = Column("stream", "Stream"), *SCORE_COLUMNS
+    shared.show(Table(title, columns, rows, lines, metrics["caveat"]), total_row=True)

@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import json
 from typing import Any
 
 import click
@@ -37,7 +36,7 @@ def command(
     with showing():
         found = predict(model, videos, **options)
     if as_json:
-        click.echo(json.dumps([answer.to_json() for answer in found], indent=2))
+        shared.print_json([answer.to_json() for answer in found])
     elif as_csv:
         from slrkit.inference.tables import answers_csv
 

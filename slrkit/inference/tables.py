@@ -5,7 +5,7 @@ import io
 from collections.abc import Sequence
 
 from slrkit.inference.answers import Prediction
-from slrkit.runs.outputs import as_text
+from slrkit.tables import as_text
 
 
 def answers_csv(columns: Sequence[str], rows: Sequence[tuple[Sequence[str], Prediction]]) -> str:

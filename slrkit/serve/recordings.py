@@ -14,8 +14,8 @@ from slrkit.clips import Clip
 from slrkit.data.files import entries
 from slrkit.data.names import tidy
 from slrkit.errors import ClipError, InputError
-from slrkit.runs.outputs import as_text
 from slrkit.storage import write_file
+from slrkit.tables import as_text
 from slrkit.video import VideoOptions, open_video, probe, write_video
 
 MAX_LABEL_LENGTH = 80
