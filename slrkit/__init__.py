@@ -22,13 +22,18 @@ if TYPE_CHECKING:
     from slrkit.features.keypoints import Keypoints
     from slrkit.features.layouts import Layout
     from slrkit.features.pixels import Flow, Frames
+    from slrkit.inference.annotation import Annotations, annotate
+    from slrkit.inference.answers import Prediction, Sign, SignStart
+    from slrkit.inference.evaluation import evaluate
+    from slrkit.inference.live import Live
+    from slrkit.inference.segmenter import Pauses
     from slrkit.interfaces.extractor import Extractor, KeypointExtractor, Source, Tracker
     from slrkit.interfaces.fusion import Fusion
     from slrkit.interfaces.keypoint_stream import KeypointStream
     from slrkit.interfaces.reader import Reader
     from slrkit.interfaces.stream import Optimisation, Stream
     from slrkit.library import ClipFeatures, create, extract_features, read_dataset
-    from slrkit.model import Model, Prediction, load
+    from slrkit.model import Model, load
     from slrkit.previews.job import preview
     from slrkit.runs.job import RunResult, run
     from slrkit.tables import Table
@@ -49,13 +54,18 @@ _MODULES = {
     "features.keypoints": ["Keypoints"],
     "features.layouts": ["Layout"],
     "features.pixels": ["Flow", "Frames"],
+    "inference.annotation": ["Annotations", "annotate"],
+    "inference.answers": ["Prediction", "Sign", "SignStart"],
+    "inference.evaluation": ["evaluate"],
+    "inference.live": ["Live"],
+    "inference.segmenter": ["Pauses"],
     "interfaces.extractor": ["Extractor", "KeypointExtractor", "Source", "Tracker"],
     "interfaces.fusion": ["Fusion"],
     "interfaces.keypoint_stream": ["KeypointStream"],
     "interfaces.reader": ["Reader"],
     "interfaces.stream": ["Optimisation", "Stream"],
     "library": ["ClipFeatures", "create", "extract_features", "read_dataset"],
-    "model": ["Model", "Prediction", "load"],
+    "model": ["Model", "load"],
     "previews.job": ["preview"],
     "runs.job": ["RunResult", "run"],
     "tables": ["Table"],
@@ -66,12 +76,13 @@ _MODULES = {
 }
 
 __all__ = [
-    "Clip", "ClipError", "ClipFeatures", "Comparison", "Dataset", "Extractor", "Feature", "Flow",
-    "Frames", "Fusion", "InputError", "KeypointExtractor", "KeypointStream", "Keypoints", "Layout",
-    "Model", "Optimisation", "Prediction", "Problem", "Reader", "RecipeError", "Register",
-    "RunResult", "Series", "SetupError", "SlrkitError", "Source", "Stream", "StreamDataset",
-    "Table", "Tracker", "ablate", "add_component", "add_glosses", "add_plugin", "check", "compare",
-    "create", "export", "extract", "extract_features", "hookimpl", "load", "look_up", "preview",
+    "Annotations", "Clip", "ClipError", "ClipFeatures", "Comparison", "Dataset", "Extractor",
+    "Feature", "Flow", "Frames", "Fusion", "InputError", "KeypointExtractor", "KeypointStream",
+    "Keypoints", "Layout", "Live", "Model", "Optimisation", "Pauses", "Prediction", "Problem",
+    "Reader", "RecipeError", "Register", "RunResult", "Series", "SetupError", "Sign", "SignStart",
+    "SlrkitError", "Source", "Stream", "StreamDataset", "Table", "Tracker", "ablate",
+    "add_component", "add_glosses", "add_plugin", "annotate", "check", "compare", "create",
+    "evaluate", "export", "extract", "extract_features", "hookimpl", "load", "look_up", "preview",
     "read_dataset", "repeat", "run",
 ]  # fmt: skip
 
