@@ -63,10 +63,11 @@ presets:
       face: *small
       skeleton:
         width: 0.5
-        sign_frames: 14
-        frames: 12
-        jitter: 0.15
-        epochs: 120
+        trim: true
+        frames: 8
+        jitter: 0.2
+        label_smoothing: 0.2
+        epochs: 150
         learning_rate: 0.008
         weight_decay: 0
 

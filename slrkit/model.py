@@ -51,6 +51,7 @@ class Model:
         manifest = read_manifest(folder)
         self.glosses, self.caveat = manifest.glosses, manifest.caveat
         self.data_fingerprint = manifest.data_fingerprint
+        self.seen_clips = frozenset(manifest.seen_clips.split())
         self._temperature = manifest.temperature
         try:
             self.recipe = Recipe.from_document(manifest.recipe)

@@ -34,6 +34,8 @@ class Manifest(Options):
     """Says that the data was synthetic or the preset reduced."""
     data_fingerprint: str = ""
     """Of the data set that it was trained on, so that `evaluate` knows that set again."""
+    seen_clips: str = ""
+    """A digest of each training and validation clip, with spaces between."""
 
 
 def write_model(folder: Path, manifest: Manifest, weights: Mapping[str, Arrays]) -> None:

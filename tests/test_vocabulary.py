@@ -83,3 +83,8 @@ def test_training_on_keeps_each_known_glosss_weights_under_its_name(run, small_d
 def test_training_on_with_another_network_is_refused(run, small_demo, tmp_path, cli):
     done = cli("run", "lite", "--data", small_demo, "--out", tmp_path, "--from", run.folder)
     assert done.exit_code == 2 and "don't fit this recipe's network" in done.stderr
+
+
+def test_training_on_from_another_kind_of_stream_is_refused(run, small_demo, tmp_path):
+    with pytest.raises(slrkit.InputError, match="has no stgcn stream named 'lite'"):
+        slrkit.run("lite", data=small_demo, settings=["streams.lite={use: stgcn}"], start_from=run)

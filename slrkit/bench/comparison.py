@@ -137,7 +137,8 @@ def _settings(run: StoredRun) -> dict[str, Any]:
     if "runs" in metrics:
         settings["seed"] = metrics["seeds"][0] if len(metrics["seeds"]) == 1 else metrics["seeds"]
     data = {key: metrics["data"][key] for key in ("name", "clips", "fingerprint")}
-    return settings | {"data set": data, "versions": metrics["versions"]}
+    origins = sorted({one["origin"] for one in run.members[0].metrics["training"].values()})
+    return settings | {"starts from": origins, "data set": data, "versions": metrics["versions"]}
 
 
 def _differences(documents: Sequence[Any], path: str) -> list[tuple[str, Sequence[Any]]]:

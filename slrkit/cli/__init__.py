@@ -14,6 +14,7 @@ import click
 from slrkit.cli import shared
 from slrkit.errors import InputError, SlrkitError
 
+_RESUMES = " The same command carries on from here."
 _PATH_FAULTS = (
     FileNotFoundError,
     FileExistsError,
@@ -36,7 +37,7 @@ class _Commands(click.Group):
             click.echo(f"Error: {expected}", err=True)
             ctx.exit(expected.exit_status)
         except KeyboardInterrupt:
-            click.echo("\nInterrupted. The same command carries on from here.", err=True)
+            click.echo("\nInterrupted." + _RESUMES * (ctx.invoked_subcommand == "run"), err=True)
             ctx.exit(1)
 
 

@@ -2,9 +2,9 @@
 
 from collections import Counter
 
-from slrkit.clips import SPLITS, Dataset, Problem, Split
+from slrkit.clips import SPLITS, Clip, Dataset, Problem, Split
 from slrkit.data.names import count
-from slrkit.digests import digest
+from slrkit.digests import content_digest, digest
 
 
 def coverage(dataset: Dataset) -> dict[Split, tuple[int, int]]:
@@ -17,6 +17,11 @@ def coverage(dataset: Dataset) -> dict[Split, tuple[int, int]]:
 def fingerprint(dataset: Dataset) -> str:
     """Digest the clip list. Scores compare only between equal fingerprints."""
     return digest(sorted((clip.id, clip.gloss, clip.split) for clip in dataset.clips))[:12]
+
+
+def clip_mark(clip: Clip) -> str:
+    """Digest a clip's bytes and span, by which it is known again under any name."""
+    return digest(content_digest(clip.path), clip.start_s, clip.end_s)[:12]
 
 
 def coverage_note(dataset: Dataset) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from slrkit import progress
 from slrkit.errors import InputError
 from slrkit.exporting.graphs import import_runtime, stream_graph
-from slrkit.model import PathLike
+from slrkit.inference.paths import PathLike
 from slrkit.model_folder import find_model, read_manifest, read_weights
 from slrkit.recipes.recipe import Recipe
 from slrkit.storage import write_file

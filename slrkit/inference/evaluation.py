@@ -9,15 +9,12 @@ from typing import Any
 import numpy as np
 
 from slrkit import progress
-from slrkit.cache import Cache
 from slrkit.clips import SPLITS, Clip, Dataset, Split
 from slrkit.data.loading import load_dataset
 from slrkit.data.names import count, natural_order, some, split_named
 from slrkit.data.options import DataOptions
-from slrkit.data.summary import fingerprint
+from slrkit.data.summary import clip_mark, fingerprint
 from slrkit.errors import ClipError, InputError
-from slrkit.extraction.store import FeatureStore
-from slrkit.extraction.workers import Workers
 from slrkit.inference.paths import PathLike
 from slrkit.model import Model, load
 from slrkit.recipes.settings import Settings, apply_settings
@@ -42,20 +39,27 @@ def evaluate(
     Args:
         split: "train", "val", "test" or "all". The default is "test" for a data set that has
             its own test split or that the model was trained on, and "all" for any other.
+            In another set than the model's own, this and "test" leave out the clips that the
+            model has seen.
         settings: Changes to how the model's recipe reads data, such as `{"data.mirrored": True}`.
     """
     if split not in (None, ALL) and not (split := split_named(str(split))):
         raise InputError(f"the split must be one of {', '.join(SPLITS)} and {ALL}.")
     model = model if isinstance(model, Model) else load(model, device=device)
-    path, options = Path(data), _data_options(model, settings)
-    dataset = load_dataset(path, options)
-    familiar = fingerprint(dataset) == model.data_fingerprint
+    dataset, options, familiar = _read(model, path := Path(data), settings)
+    wants_unseen = split in (None, "test") and not familiar
     split = split or ("test" if familiar or _has_own_test_split(path, options) else ALL)
     chosen = _only(dataset, split)
+    seen = {clip.id for clip in chosen.clips if clip_mark(clip) in model.seen_clips}
+    if wants_unseen:
+        chosen = replace(chosen, clips=tuple(c for c in chosen.clips if c.id not in seen))
     if not chosen.clips:
-        raise InputError(f"{data}: there are no usable clips in the split {split!r}.")
+        cause = f" The model was trained on all {len(seen):,}; --split all scores them." * bool(
+            seen
+        )
+        raise InputError(f"{data}: there are no usable clips in the split {split!r}.{cause}")
     clips = _respelt(chosen.clips, model.glosses, match_case=options.match_case)
-    streams, failures = _score(model, clips, Workers(workers))
+    streams, failures = _score(model, clips, workers)
     if not (scored := [clip for clip in clips if clip.id not in failures]):
         raise InputError(f"{data}: every clip failed. {clips[0].id}: {failures[clips[0].id]}.")
     scores = SplitScores("test", scored, streams, labels_of(scored, model.glosses))
@@ -70,15 +74,26 @@ def evaluate(
         "fusion": model.recipe.fusion.use,
         "unsure_below": model.unsure_below,
         "data": data_metrics(dataset),
-        "notes": _notes(dataset, options, split, familiar=familiar, unknown=unknown),
+        "notes": _notes(dataset, options, split, len(seen), unknown, left_out=wants_unseen),
         "splits": {split: entry},
         "unknown_glosses": sorted(set(unknown), key=natural_order),
         "failed": [{"clip": id, "error": error} for id, error in sorted(failures.items())],
     }
 
 
-def _data_options(model: Model, settings: Settings) -> DataOptions:
-    document = {"data": model.recipe.header.data.model_dump()}
+def _read(model: Model, path: Path, settings: Settings) -> tuple[Dataset, DataOptions, bool]:
+    """Read a data set, and say whether it is the model's own. Only that is split as it was."""
+    as_trained = model.recipe.header.data
+    with suppress(InputError):
+        dataset = load_dataset(path, options := _data_options(as_trained.model_dump(), settings))
+        if fingerprint(dataset) == model.data_fingerprint:
+            return dataset, options, True
+    options = _data_options(as_trained.model_dump(exclude={"split", "folds", "fold"}), settings)
+    return load_dataset(path, options), options, False
+
+
+def _data_options(inherited: dict[str, Any], settings: Settings) -> DataOptions:
+    document = {"data": inherited}
     apply_settings(document, settings)
     if others := sorted(document.keys() - {"data"}):
         raise InputError(f"only data.* can be set for an evaluation, not {some(others)}.")
@@ -111,31 +126,32 @@ def _respelt(clips: Sequence[Clip], glosses: Sequence[str], *, match_case: bool)
 
 
 def _score(
-    model: Model, clips: Sequence[Clip], workers: Workers
+    model: Model, clips: Sequence[Clip], workers: int | None
 ) -> tuple[dict[str, np.ndarray], dict[str, str]]:
     """Return each stream's (B, K) probabilities, and by id the clips that have no row."""
-    plan = model.inputs.plan
-    if not any(clip.video for clip in clips):
-        for clip in clips:
-            with suppress(ClipError):
-                plan = model.inputs.plan_for(clip)
-                break
-    store = FeatureStore(plan, clips, Cache())
-    store.fill(clips, workers)
-    rows, usable = [], store.usable(clips)
-    with progress.task("Scoring", len(usable)) as advance:
-        for clip in usable:
-            try:
-                rows.append(model.stream_probabilities(store.load(clip, plan.steps)))
-            except ClipError as error:
-                store.failures[clip.id] = str(error)
-            advance()
+    stores, failures = model.inputs.cached(clips, workers)
+    by_id = {}
+    with progress.task("Scoring", len(clips) - len(failures)) as advance:
+        for store, usable in stores:
+            for clip in usable:
+                try:
+                    by_id[clip.id] = model.stream_probabilities(store.load(clip, store.plan.steps))
+                except ClipError as error:
+                    failures[clip.id] = str(error)
+                advance()
+    rows = [by_id[clip.id] for clip in clips if clip.id in by_id]
     streams = {name: np.concatenate([row[name] for row in rows]) for name in model.networks if rows}
-    return streams, store.failures
+    return streams, failures
 
 
 def _notes(
-    dataset: Dataset, options: DataOptions, split: str, *, familiar: bool, unknown: list[str]
+    dataset: Dataset,
+    options: DataOptions,
+    split: str,
+    seen: int,
+    unknown: list[str],
+    *,
+    left_out: bool,
 ) -> list[str]:
     notes = [] if split == ALL else list(dataset.notes)
     if split == ALL and dataset.missing:
@@ -143,11 +159,9 @@ def _notes(
     if changed := options.model_dump(exclude_defaults=True):
         listing = ", ".join(f"data.{key}={value}" for key, value in changed.items())
         notes.append(f"The data set was read with {listing}. --set changes that.")
-    if familiar and split != "test":
-        use = "tuned" if split == "val" else "trained"
-        notes.append(f"The model was {use} on clips that are scored here, so scores are too high.")
-    elif split == ALL:
-        notes.append("Every clip is scored. Any that the model was trained on raise the scores.")
+    if seen:
+        effect = "Those are left out." if left_out else "Those raise the scores."
+        notes.append(f"The model was trained or tuned on {count(seen, 'clip')} here. {effect}")
     if unknown:
         glosses = some([repr(gloss) for gloss in sorted(set(unknown), key=natural_order)])
         notes.append(

@@ -11,11 +11,13 @@ from typing import Self, cast
 import numpy as np
 from pydantic import BaseModel
 
+from slrkit.cache import Cache
 from slrkit.clips import Clip
 from slrkit.devices import pick_device
 from slrkit.errors import ClipError, InputError, RecipeError
 from slrkit.extraction.plan import Plan
 from slrkit.extraction.sources import with_keypoint_source
+from slrkit.extraction.store import FeatureStore
 from slrkit.extraction.workers import Workers
 from slrkit.features.base import Feature
 from slrkit.features.keypoints import Keypoints
@@ -122,6 +124,30 @@ class Inputs:
     ) -> Iterator[tuple[int, Features | ClipError]]:
         """Yield each clip's place and its features, or why it has none, as they are ready."""
         return Workers(workers).map_clips(self.of_clip, clips)
+
+    def cached(
+        self, clips: Sequence[Clip], workers: int | None = None
+    ) -> tuple[list[tuple[FeatureStore, list[Clip]]], dict[str, str]]:
+        """Extract through the cache, where videos and each kind of keypoint file have own plans.
+
+        Return each plan's store with its usable clips, and by id why the other clips failed.
+        """
+        groups: dict[tuple[str, ...], tuple[Plan, list[Clip]]] = {}
+        stores, failures = [], {}
+        for clip in clips:
+            try:
+                plan = self.plan_for(clip) if clip.path.exists() else self.plan
+            except ClipError as error:
+                failures[clip.id] = str(error)
+                continue
+            uses = tuple(step.use for step in plan.steps.values())
+            groups.setdefault(uses, (plan, []))[1].append(clip)
+        for plan, members in groups.values():
+            store = FeatureStore(plan, members, Cache())
+            store.fill(members, Workers(workers))
+            stores.append((store, store.usable(members)))
+            failures |= store.failures
+        return stores, failures
 
     def of_frames(self, frames: Iterable[np.ndarray], fps: float, *, mirrored: bool) -> Features:
         if cause := self.why_not_live():

@@ -7,12 +7,14 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import slrkit
 from slrkit import demo
 from slrkit.cache import Cache
 from slrkit.clips import Dataset, Split
 from slrkit.data.loading import load_dataset
-from slrkit.data.summary import fingerprint
+from slrkit.data.summary import clip_mark, fingerprint
 from slrkit.devices import pick_device
 from slrkit.digests import digest
 from slrkit.errors import InputError
@@ -119,6 +121,12 @@ def _read_data(path: Path, recipe: Recipe) -> Dataset:
         clips = tuple(replace(c, split="train") if c.split == "val" else c for c in dataset.clips)
         note = "The validation clips were trained on, and each stream's last epoch is kept."
         dataset = replace(dataset, clips=clips, notes=(*dataset.notes, note))
+    if not dataset.split("val"):
+        # A fusion that needs validation clips says so now, before the long work.
+        nothing = {name: np.empty((0, len(dataset.glosses))) for name in recipe.streams}
+        recipe.fusion.component.fit(nothing, np.empty(0, int))
+        note = "With no validation clips, the scores are not calibrated."
+        dataset = replace(dataset, notes=(*dataset.notes, note))
     logger.info("Data: %s", data_line(data_metrics(dataset)))
     warn_of([problem.message for problem in dataset.problems], "`slrkit check` lists all")
     trained = {clip.gloss for clip in dataset.split("train")}
@@ -154,6 +162,9 @@ class _Job:
         logger.info(
             "Keypoints: %s. Device: %s.", ", ".join(self.keypoints.values()) or "none", device
         )
+        stored = (part.component for name, part in features.items() if name in self.keypoints)
+        if not (dataset.synthetic or all(getattr(source, "tracks", True) for source in stored)):
+            logger.info(_STORED_KEYPOINTS_ADVICE)
         plan = Plan(features, header.video, device)
         for name, part in recipe.streams.items():
             if name not in starts:
@@ -214,6 +225,7 @@ class _Job:
         measured = {name: split.metrics(fused[name], dataset) for name, split in splits.items()}
         metrics = self._metrics(measured, failures)
         fitted = replace(self.recipe, fusion=replace(self.recipe.fusion, component=fusion))
+        seen = self.store.usable(clip for clip in dataset.clips if clip.split != "test")
         manifest = Manifest(
             glosses=dataset.glosses,
             recipe=fitted.to_document(),
@@ -221,6 +233,8 @@ class _Job:
             temperature=temperature,
             versions=metrics["versions"],
             caveat=self.caveat,
+            data_fingerprint=fingerprint(dataset),
+            seen_clips=" ".join(sorted(map(clip_mark, seen))),
         )
         clear_results(folder)
         weights = {name: job.trained.weights for name, job in self.streams.items()}
@@ -269,7 +283,11 @@ class _Job:
         return metrics
 
 
-_LONG_RUN_ADVICE = "That is long: --preset quick is sized for a CPU, and Ctrl-C loses no work."
+_LONG_RUN_ADVICE = "That is long: for a CPU, try `lite` or a quick preset. Ctrl-C loses no work."
+_STORED_KEYPOINTS_ADVICE = (
+    "The model will need such keypoint files for new clips too. For one that takes bare videos, "
+    "add --set features.keypoints.use=holistic."
+)
 
 
 def _caveat(preset: str, dataset: Dataset) -> str:

@@ -38,8 +38,10 @@ class WarmStart:
         """Load every tensor. Along an axis of glosses, those new to the model stay untrained."""
         with seeded(0):
             larger = stream.build(len(glosses) + 1, view.example()).state_dict()
-        places = {gloss: place for place, gloss in enumerate(self.glosses)}
-        shared = [(new, places[gloss]) for new, gloss in enumerate(glosses) if gloss in places]
+        places = {g.casefold(): place for place, g in enumerate(self.glosses)}
+        places |= {g: place for place, g in enumerate(self.glosses)}
+        found = (places.get(gloss, places.get(gloss.casefold())) for gloss in glosses)
+        shared = [(new, old) for new, old in enumerate(found) if old is not None]
         new, old = torch.tensor(shared, dtype=torch.long).reshape(-1, 2).T
         state = {name: torch.tensor(array) for name, array in self.weights.items()}
         try:

@@ -11,7 +11,8 @@ from slrkit.data.checks import data_options
 from slrkit.data.loading import load_dataset
 from slrkit.data.names import count, some
 from slrkit.errors import InputError
-from slrkit.model import Model, PathLike
+from slrkit.inference.paths import PathLike
+from slrkit.model import Model
 from slrkit.model_folder import find_model, read_manifest, write_model
 from slrkit.networks.cosine import CosineClassifier
 from slrkit.progress import warn_of

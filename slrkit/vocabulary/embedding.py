@@ -2,15 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from torch import nn
 
-from slrkit.cache import Cache
 from slrkit.clips import Clip
-from slrkit.extraction.plan import Plan
-from slrkit.extraction.store import FeatureStore
-from slrkit.extraction.workers import Workers
 from slrkit.interfaces.stream import Stream
 from slrkit.model import Model
 from slrkit.training.embeddings import cosine_layers, embeddings
@@ -59,22 +56,17 @@ def embed(
 
     With `copies`, a clip's vector is the mean over so many augmented copies of it.
     """
-    device = next(next(iter(model.networks.values())).parameters()).device
-    store = FeatureStore(
-        Plan(model.recipe.features, model.recipe.header.video, str(device)), clips, Cache()
-    )
-    store.fill(clips, Workers(workers))
-    failures = dict(store.failures)
+    stores, failures = model.inputs.cached(clips, workers)
     by_clip: dict[nn.Module, dict[str, np.ndarray]] = {}
-    for name, wanted in layers.items():
+    for (name, wanted), (store, usable) in product(layers.items(), stores):
         stream = model.recipe.streams[name].component
-        examples = Examples(stream, store.usable(clips), store, model.glosses)
+        examples = Examples(stream, usable, store, model.glosses)
         failures |= examples.failures
         if len(examples):
             ids = [clip.id for clip in examples.clips]
             found = _vectors(model.networks[name], wanted, stream, examples, copies)
             for layer, rows in zip(wanted, found, strict=True):
-                by_clip[layer] = dict(zip(ids, rows, strict=True))
+                by_clip.setdefault(layer, {}).update(zip(ids, rows, strict=True))
     kept = [clip for clip in clips if clip.id not in failures]
     vectors = {layer: np.array([rows[c.id] for c in kept]) for layer, rows in by_clip.items()}
     return Embedded(kept, vectors, failures)

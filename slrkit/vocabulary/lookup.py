@@ -1,15 +1,15 @@
 """Finds the videos of a dictionary that are nearest to a clip."""
 
-import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from slrkit.clips import VIDEO_SUFFIXES, Clip
+from slrkit.clips import Clip
 from slrkit.errors import InputError
 from slrkit.evaluation.metrics import ranking
-from slrkit.model import Model, PathLike
+from slrkit.inference.paths import PathLike, clips_at
+from slrkit.model import Model, check_top
 from slrkit.progress import warn_of
 from slrkit.vocabulary.embedding import classifier_layers, embed
 
@@ -48,10 +48,9 @@ def look_up(
     """Answer for each video, in order. The model need not know the dictionary's signs.
 
     Args:
-        dictionary: A folder of videos or `.pose` files, at any depth. Their features are cached.
+        dictionary: A folder of videos or keypoint files, at any depth. Their features are cached.
     """
-    if top < 1:
-        raise InputError(f"top must be at least 1, not {top}.")
+    check_top(top)
     if not (layers := classifier_layers(model)):
         raise InputError("none of this model's streams gives an embedding. Use a `lite` model.")
     folder = Path(dictionary).expanduser()
@@ -59,7 +58,7 @@ def look_up(
     warn_of([f"{entry} is left out: {cause}." for entry, cause in entries.failures.items()])
     if not entries.clips:
         raise InputError(f"{folder}: none of its videos can be used.")
-    clips = [Clip.at(Path(video), id=os.fspath(video), mirrored=mirrored) for video in videos]
+    clips = clips_at(videos, mirrored=mirrored)
     asked = embed(model, layers, clips, workers)
     nearest = {}
     if asked.clips:
@@ -74,13 +73,4 @@ def look_up(
 def _entries(folder: Path) -> list[Clip]:
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder.")
-    files = [
-        file.relative_to(folder)
-        for file in sorted(folder.rglob("[!.]*"))
-        if file.suffix.lower() in VIDEO_SUFFIXES | {".pose"}
-    ]
-    filmed = {file.with_suffix("") for file in files if file.suffix.lower() != ".pose"}
-    files = [f for f in files if f.suffix.lower() != ".pose" or f.with_suffix("") not in filmed]
-    if not files:
-        raise InputError(f"{folder}: it holds no videos or .pose files.")
-    return [Clip.at(folder / file, id=file.as_posix()) for file in files]
+    return [replace(c, id=c.path.relative_to(folder).as_posix()) for c in clips_at([folder])]

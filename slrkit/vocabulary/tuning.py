@@ -17,10 +17,10 @@ def warm_starts(model: Path, streams: Mapping[str, Part[Stream]]) -> dict[str, W
     manifest, origin = read_manifest(folder), model.resolve().name
     starts = {}
     for name, part in streams.items():
-        if name not in manifest.views:
+        if manifest.recipe["streams"].get(name, {}).get("use") != part.use:
             raise InputError(
-                f"{model} has no stream {name!r} to train on from. "
-                f"It has: {', '.join(manifest.views)}."
+                f"{model} has no {part.use} stream named {name!r} to train on from. Use its own "
+                "recipe: recipe.yaml in its run folder."
             )
         starts[name] = WarmStart(origin, read_weights(folder, name), manifest.glosses)
         view, glosses = manifest.views[name], manifest.glosses

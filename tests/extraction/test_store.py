@@ -11,7 +11,7 @@ import pytest
 
 from slrkit import Clip, SlrkitError
 from slrkit.cache import Cache
-from slrkit.digests import code_digest, package_digest
+from slrkit.digests import _source_digest, code_digest, package_digest
 from slrkit.extraction.plan import Plan
 from slrkit.extraction.sources import with_keypoint_source
 from slrkit.extraction.store import FeatureStore
@@ -92,7 +92,8 @@ def test_editing_any_file_of_a_plugin_changes_its_digest(tmp_path, monkeypatch):
     for scale in (1, 22):
         (package / "helper.py").write_text(f"SCALE = {scale}")
         package_digest.cache_clear()
-        digests.add(code_digest.__wrapped__(thing))
+        _source_digest.cache_clear()
+        digests.add(code_digest(thing))
     del sys.modules["edited_plugin"]
     assert len(digests) == 2
 

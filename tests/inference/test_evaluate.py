@@ -9,13 +9,30 @@ from slrkit.inference.evaluation import evaluate
 
 
 @pytest.mark.parametrize("split", [None, "val"])
-def test_it_repeats_the_runs_own_figures(split, run, edited, puppet_data):
-    folder = edited(data_fingerprint=run.metrics["data"]["fingerprint"])
-    [(name, entry)] = evaluate(folder, puppet_data, split=split)["splits"].items()
+def test_it_repeats_the_runs_own_figures(split, run, puppet_data):
+    [(name, entry)] = evaluate(run, puppet_data, split=split)["splits"].items()
     expected = run.metrics["splits"][split or "test"]
     assert name == (split or "test")
     assert all(entry[key] == expected[key] for key in ("clips", "fused", "streams"))
     assert entry["calibration_error"] == pytest.approx(expected["calibration_error"], abs=1e-5)
+
+
+def test_clips_that_the_model_has_seen_are_left_out_under_any_name(run, puppet_data, tmp_path):
+    for gloss in puppet_data.iterdir():
+        shutil.copytree(gloss, tmp_path / gloss.name.upper())
+    metrics, own = evaluate(run, tmp_path), run.metrics["splits"]["test"]
+    assert (metrics["splits"]["all"]["clips"], metrics["splits"]["all"]["fused"]["top1"]) == (
+        own["clips"],
+        own["fused"]["top1"],
+    )
+    assert "Those are left out" in metrics["notes"][-1]
+
+
+def test_a_split_by_signer_is_not_asked_of_another_set(run, edited, puppet_data):
+    recipe = json.loads((run.folder / "model" / "model.json").read_bytes())["recipe"]
+    recipe["data"]["split"] = "signer"
+    scored = evaluate(edited(recipe=recipe), puppet_data, split="all")["splits"]["all"]
+    assert scored["clips"] == run.metrics["data"]["clips"]
 
 
 def test_a_data_sets_own_test_split_is_the_default(openpose_model, small_demo):
@@ -30,7 +47,7 @@ def test_all_of_a_new_set_is_scored_by_gloss_name(run, puppet_data, tmp_path, cl
         (tmp_path / gloss).mkdir()
         shutil.copy(puppet_data / f"{source}.mp4", tmp_path / gloss)
     puppet.write(tmp_path / "wave" / "room.mp4", [None] * 10)
-    words = "evaluate", run.folder, "--data", tmp_path, "--workers", 1
+    words = "evaluate", run.folder, "--data", tmp_path, "--workers", 1, "--split", "all"
     metrics = json.loads(cli(*words, "--json").stdout)
     entry = metrics["splits"]["all"]
     assert (entry["clips"], entry["failed"]) == (4, 1)
@@ -61,3 +78,13 @@ def test_a_faulty_call_gets_one_message(words, expected, run, puppet_data, cli):
     done = cli("evaluate", run.folder, "--data", puppet_data, *words)
     assert (done.exit_code, done.stdout) == (2, "")
     assert expected in done.stderr
+
+
+def test_videos_and_keypoint_files_mix_in_a_set_and_in_a_dictionary(model, puppet_data, tmp_path):
+    slrkit.extract([puppet_data / "tap" / "0.mp4"], extractor="dots", out=tmp_path / "tap")
+    (tmp_path / "wave").mkdir()
+    shutil.copy(puppet_data / "wave" / "0.mp4", tmp_path / "wave")
+    entry = evaluate(model, tmp_path, split="all", workers=1)["splits"]["all"]
+    assert (entry["clips"], entry["fused"]["top1"]) == (2, 1)
+    [found] = slrkit.look_up(model, [puppet_data / "tap" / "1.mp4"], dictionary=tmp_path, workers=1)
+    assert [one.entry for one in found.entries] == ["tap/0.pose", "wave/0.mp4"]

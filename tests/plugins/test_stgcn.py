@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from plain_networks import PlainSTGCN
 from slrkit import Keypoints
 from slrkit.features.layouts import HOLISTIC
+from slrkit.networks.precision import mixed_precision
 from slrkit_plugins.stgcn.graph import EDGES, adjacency
 from slrkit_plugins.stgcn.network import STGCN, GraphConvolution
 from slrkit_plugins.stgcn.stream import STGCNStream, mirror
@@ -103,3 +104,12 @@ def test_jitter_moves_found_points_and_leaves_missing_ones_at_zero():
         points, np.random.default_rng(0)
     )
     np.testing.assert_array_equal((view != points).all(2), points.any(2))
+
+
+def test_training_a_narrow_network_in_bfloat16_does_not_crash():
+    network = STGCNStream(width=0.125).build(4, None)
+    for clips in (30, 31) * 4:
+        with mixed_precision(torch.device("cpu")):
+            loss = network(torch.randn(clips, 16, 27, 2)).square().mean()
+        loss.backward()
+    assert all(parameter.grad.isfinite().all() for parameter in network.parameters())

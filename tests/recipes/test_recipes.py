@@ -54,7 +54,7 @@ def test_ours6_states_the_papers_settings():
 @pytest.mark.parametrize("path", sorted(RECIPES.glob("*.yaml")), ids=lambda path: path.stem)
 def test_every_preset_of_a_bundled_recipe_survives_being_written_out(path, tmp_path):
     assert installed().recipes[path.stem].read_bytes() == path.read_bytes()
-    for preset in ["paper", *yaml.safe_load(path.read_bytes())["presets"]]:
+    for preset in ["paper", *yaml.safe_load(path.read_bytes()).get("presets", ())]:
         recipe = load_recipe(path, preset=preset)
         (tmp_path / "resolved.yaml").write_text(yaml.safe_dump(recipe.to_document()))
         assert load_recipe(tmp_path / "resolved.yaml") == recipe

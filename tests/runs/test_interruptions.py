@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -80,9 +81,17 @@ def test_killed_at_any_moment_a_rerun_gives_the_same_results(number, start, undi
 
 @pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal")
 def test_ctrl_c_during_extraction_leaves_no_process_and_no_traceback(start, tmp_path):
+    # A child inherits an ignored Ctrl-C, as it is in a shell's background job.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     process = start(tmp_path)
+    signal.signal(signal.SIGINT, before)
     parent = psutil.Process(process.pid)
-    wait_for(lambda: any("popen_loky" in " ".join(c.cmdline()) for c in parent.children()))
+
+    def has_worker():
+        with suppress(psutil.NoSuchProcess):
+            return any("popen_loky" in " ".join(child.cmdline()) for child in parent.children())
+
+    wait_for(has_worker)
     time.sleep(0.1)
     children = parent.children(recursive=True)
     os.killpg(process.pid, signal.SIGINT)

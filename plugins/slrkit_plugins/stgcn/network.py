@@ -42,16 +42,16 @@ class Block(nn.Module):
             nn.BatchNorm2d(outputs),
             nn.Dropout(0 if first else dropout),
         )
+        self.stride = stride
         self.residual: nn.Module | None = None if first else nn.Identity()
         if not first and (inputs != outputs or stride != 1):
-            self.residual = nn.Sequential(
-                nn.Conv2d(inputs, outputs, 1, (stride, 1)), nn.BatchNorm2d(outputs)
-            )
+            self.residual = nn.Sequential(nn.Conv2d(inputs, outputs, 1), nn.BatchNorm2d(outputs))
 
     def forward(self, x: Tensor) -> Tensor:
         if self.residual is None:
             return self.body(x).relu()
-        return (self.body(x) + self.residual(x)).relu_()
+        # oneDNN corrupts memory in the gradient of a strided 1×1 convolution of few channels.
+        return (self.body(x) + self.residual(x[:, :, :: self.stride])).relu_()
 
 
 class STGCN(nn.Module):

@@ -17,6 +17,7 @@ from slrkit_plugins.stgcn.graph import POINTS, Partition, adjacency
 from slrkit_plugins.stgcn.network import STGCN
 
 _MIRROR_ORDER = Layout("stgcn", POINTS).mirror_order
+_TRIMMED_ROWS = 48
 # 0 for the body, 1 for the left hand and 2 for the right.
 _PARTS = np.array([(p in LEFT_HAND) + 2 * (p in RIGHT_HAND) for p in POINTS])
 
@@ -33,8 +34,10 @@ class STGCNStream(KeypointStream):
     jitter: float = Field(0.0, ge=0, le=0.5)
     """Stretch and shear each training clip by up to this share, and shift the body and each
     hand by about half as many shoulder widths. The paper doesn't."""
-    sign_frames: int | None = Field(None, ge=2, le=1024)
-    """Cut the rest before and after the sign, and resample it to so many. The paper doesn't."""
+    trim: bool = False
+    """In place of the paper's windows, cut the rest around the sign and stretch it to `frames`.
+    Training also cuts up to a third from each end."""
+    label_smoothing: float = Field(0.0, ge=0, lt=1)
     partition: Partition = "spatial"
     """How a node's neighbours are grouped."""
     width: float = Field(1.0, gt=0, le=4)
@@ -52,20 +55,24 @@ class STGCNStream(KeypointStream):
         """Return (T, 27, 2) in shoulder widths from the neck, with 0 where missing."""
         centred = landmarks.body_centred()
         points = centred.select(POINTS)[..., :2].nan_to_num()
-        if not self.sign_frames:
+        if not self.trim:
             return points
         first, last = sign_span(centred.select([LEFT_HAND[0], RIGHT_HAND[0]])[..., 1], margin=1)
-        return points[
-            (first + (last - first) * torch.linspace(0, 1, self.sign_frames) + 0.5).long()
-        ]
+        return _stretched(points, first, last, _TRIMMED_ROWS)
 
     def train_view(self, prepared: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        window = prepared[random_window(len(prepared), self.frames, rng)]
+        if self.trim:
+            first, last = rng.uniform((0, 2 / 3), (1 / 3, 1)) * (_TRIMMED_ROWS - 1)
+            window = _stretched(torch.from_numpy(prepared), first, last, self.frames).numpy()
+        else:
+            window = prepared[random_window(len(prepared), self.frames, rng)]
         window = jittered(window, self.jitter, rng) if self.jitter else window
         return mirror(window) if self.flip and rng.random() < 0.5 else window
 
     def test_tensor(self, prepared: Tensor) -> Tensor:
         length = prepared.shape[0]
+        if self.trim:
+            return _stretched(prepared, 0.12 * (length - 1), 0.88 * (length - 1), self.frames)
         size = torch.sym_max(length, self.frames)
         return prepared[(torch.arange(size) - (size - length) // 2).clamp(0, length - 1)]
 
@@ -74,11 +81,19 @@ class STGCNStream(KeypointStream):
         network = STGCN(num_glosses, graph, width=self.width, dropout=self.dropout)
         return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
+    def loss(self, output: Tensor, labels: Tensor) -> Tensor:
+        return nn.functional.cross_entropy(output, labels, label_smoothing=self.label_smoothing)
+
     def optimisation(self, network: nn.Module, steps: int) -> Optimisation:
         adam = torch.optim.Adam(
             network.parameters(), self.learning_rate, weight_decay=self.weight_decay, fused=True
         )
         return Optimisation(adam, torch.optim.lr_scheduler.CosineAnnealingLR(adam, steps))
+
+
+def _stretched(points: Tensor, first: Tensor | float, last: Tensor | float, count: int) -> Tensor:
+    """Take the nearest frames, since a missing point's 0 can't be interpolated."""
+    return points[(first + (last - first) * torch.linspace(0, 1, count) + 0.5).long()]
 
 
 def mirror(points: np.ndarray) -> np.ndarray:
