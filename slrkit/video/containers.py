@@ -20,6 +20,8 @@ from slrkit.video.truncation import is_cut_short
 _VIDEO_FORMATS = "mov,matroska,avi,flv,live_flv,swf,asf,ogg,mpeg,mpegts,mxf,dv,rm,nut,ivf,gif,apng"
 _BARE_STREAMS = "h264,hevc,m4v,mpegvideo,yuv4mpegpipe"
 _SOUND_FORMATS = "mp3,aac,wav,flac"
+# Before version 19, PyAV refuses tags that are not UTF-8 unless told otherwise.
+_ANY_TAGS: dict = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 _CONFINED = {
     "format_whitelist": f"{_VIDEO_FORMATS},{_BARE_STREAMS},{_SOUND_FORMATS}",
     "protocol_whitelist": "none",
@@ -55,7 +57,7 @@ def open_stream(path: Path, *, quick: bool = False) -> Iterator[tuple[InputConta
                     "r",
                     container_options=_CONFINED,
                     options=_BOUNDED | ({"skip_frame": "all"} if quick else {}),
-                    metadata_errors="ignore",
+                    **_ANY_TAGS,
                 )
             except (av.FFmpegError, OSError) as error:
                 raise ClipError(explain_unreadable(path)) from error
@@ -94,7 +96,7 @@ def _choose_stream(container: InputContainer, path: Path) -> VideoStream:
         decodable,
         key=lambda s: (s.frames != 1, Disposition.default in s.disposition, s.width * s.height),
     )
-    limits.check_size(chosen.width, chosen.height)
+    limits.check_size(chosen.codec_context.width, chosen.codec_context.height)
     for stream in container.streams:
         if stream is not chosen:
             stream.discard = Discard.all

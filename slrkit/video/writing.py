@@ -35,9 +35,9 @@ def write_video(path: str | Path, frames: Iterable[np.ndarray], *, fps: float) -
             rate=Fraction(fps).limit_denominator(1001),
             options={"preset": "ultrafast", "crf": "18", "threads": "1"},
         )
-        stream.width, stream.height = width, height
+        stream.codec_context.width, stream.codec_context.height = width, height
         # Colour at half resolution is what every player supports, but it needs even sides.
-        stream.pix_fmt = "yuv444p" if width % 2 or height % 2 else "yuv420p"
+        stream.codec_context.pix_fmt = "yuv444p" if width % 2 or height % 2 else "yuv420p"
         stream.codec_context.colorspace = _SMPTE170M
         for pixels in itertools.chain([first], frames):
             if pixels.shape != (height, width, 3) or pixels.dtype != np.uint8:
@@ -46,5 +46,7 @@ def write_video(path: str | Path, frames: Iterable[np.ndarray], *, fps: float) -
                     f"got {pixels.dtype} of shape {pixels.shape}"
                 )
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), format="rgb24")
-            container.mux(stream.encode(frame.reformat(format=stream.pix_fmt, threads=1)))
+            container.mux(
+                stream.encode(frame.reformat(format=stream.codec_context.pix_fmt, threads=1))
+            )
         container.mux(stream.encode())

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from slrkit.errors import ClipError
-from slrkit.video import probe
+from slrkit.video import containers, probe
 from videos import B_FRAMES, NO_B_FRAMES, encode, flat, numbered, numbers, opened, restamp
 
 NOISE = np.random.default_rng(0).integers(0, 256, (30, 48, 64, 3), np.uint8)
@@ -199,5 +199,5 @@ def test_real_clips_are_whole(shared_data):
     assert (len(infos), sum(info.frames for info in infos)) == (769, 48_087)
     assert not any(info.truncated for info in infos)
     path = shared_data / "odd-videos" / "metadata-not-utf8.mp4"
-    with av.open(str(path), metadata_errors="ignore") as file:
+    with av.open(str(path), **containers._ANY_TAGS) as file:
         assert sum(1 for _ in opened(path)) == sum(1 for _ in file.decode(video=0))
