@@ -1,5 +1,6 @@
 """Opening a video file so that FFmpeg reads that file and nothing else."""
 
+import math
 import re
 import stat
 from collections.abc import Iterator
@@ -94,12 +95,16 @@ def _choose_stream(container: InputContainer, path: Path) -> VideoStream:
         raise ClipError(explain_unreadable(path) if is_cut_short(path) else cause)
     chosen = max(
         decodable,
-        key=lambda s: (s.frames != 1, Disposition.default in s.disposition, s.width * s.height),
+        key=lambda s: (s.frames != 1, Disposition.default in s.disposition, math.prod(_size(s))),
     )
-    limits.check_size(chosen.codec_context.width, chosen.codec_context.height)
+    limits.check_size(*_size(chosen))
     for stream in container.streams:
         if stream is not chosen:
             stream.discard = Discard.all
     chosen.codec_context.options = dict(_BOUNDED)
     chosen.codec_context.thread_count = 1
     return chosen
+
+
+def _size(stream: VideoStream) -> tuple[int, int]:
+    return stream.codec_context.width, stream.codec_context.height
