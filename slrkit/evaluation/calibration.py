@@ -4,14 +4,17 @@ import numpy as np
 
 _TEMPERATURES = np.geomspace(1 / 16, 256, 193)
 _BINS = 10
+_MOST_CLIPS = 2000  # Plenty for fitting one number.
 
 
 def tempered(probs: np.ndarray, temperature: float) -> np.ndarray:
     """Raise (..., K) probabilities to the power 1 / temperature, and make them sum to 1 again."""
-    logs = np.log(np.maximum(probs, 1e-30, dtype=np.float64)) / temperature
-    powers = np.exp(logs - logs.max(-1, keepdims=True))
     # In float32 a low temperature would round the tail to 0, and so change top-5 and top-10.
-    return powers / powers.sum(-1, keepdims=True)
+    powers = np.maximum(probs, 1e-30, dtype=np.float64)
+    powers /= powers.max(-1, keepdims=True)
+    powers **= 1 / temperature
+    powers /= powers.sum(-1, keepdims=True)
+    return powers
 
 
 def fit_temperature(probs: np.ndarray, labels: np.ndarray) -> float:
@@ -22,6 +25,8 @@ def fit_temperature(probs: np.ndarray, labels: np.ndarray) -> float:
     """
     if not len(labels):
         return 1.0
+    step = -(-len(labels) // _MOST_CLIPS)
+    probs, labels = probs[::step], labels[::step]
     right = ((probs.argmax(1) == labels) * len(labels) + 1) / (len(labels) + 2)
 
     def log_loss(temperature: float) -> float:

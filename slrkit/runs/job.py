@@ -215,6 +215,7 @@ class _Job:
         for name, job in self.streams.items():
             failures |= job.trained.training.failures | scores[name].failures
         joined = {split: SplitScores.join(scores, dataset, split) for split in _SCORED_SPLITS}
+        del scores  # With thousands of glosses, each copy takes hundreds of MB.
         fusion = joined["val"].fit(self.recipe.fusion.component)
         splits: dict[str, SplitScores] = {name: s for name, s in joined.items() if s.clips}
         if not splits:

@@ -74,10 +74,8 @@ class Trainer:
         else:
             stream.initialise(network)
         network.to(self.device)
-        steps, total = (
-            batches_per_epoch(stream, len(self.train)),
-            stream.epochs_for(len(self.train)),
-        )
+        steps = batches_per_epoch(stream, len(self.train))
+        total = stream.epochs_for(len(self.train))
         optimisation = stream.optimisation(network, max(1, steps * total))
         state = TrainingState(network, optimisation, self.checkpoint)
         state.resume()
