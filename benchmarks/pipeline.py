@@ -8,6 +8,7 @@ its `mediapipe` extra. Each side is a new process with an empty cache. Run it on
 """
 
 import argparse
+import os
 import pickle
 import resource
 import subprocess
@@ -44,6 +45,8 @@ class OpenCVFlow(slrkit.Extractor):
 
 
 def work(folder, workers):
+    # A lone worker would otherwise spread its flow and decoding over every core.
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:workers])
     steps, clips = pickle.loads((folder / "job").read_bytes())
     plan = Plan(steps, VideoOptions(fps=25))
     plan.setup()
@@ -71,7 +74,7 @@ def timed(title, python, steps, clips, workers):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("data", type=Path, help="a data set with videos")
-    parser.add_argument("--peer-python", default=sys.executable, help="a Python with mediapipe")
+    parser.add_argument("--peer-python", help="a Python with mediapipe [no comparison]")
     parser.add_argument("--clips", type=int, default=20)
     args = parser.parse_args()
     clips = [c for c in load_dataset(args.data, DataOptions()).clips if c.split != "train"]
@@ -84,9 +87,10 @@ def main():
     Plan(ours, VideoOptions()).setup()
     print(f"{len(clips)} clips{'CPU, s':>20}{'wall, s':>8}{'MB a clip':>12}")
     one, two = (timed(f"slrkit, {n} worker(s)", sys.executable, ours, clips, n) for n in (1, 2))
-    theirs = timed("peers, 2 workers", args.peer_python, peers, clips, 2)
-    print("against the peers: {:.1f}x less CPU time, {:.1f}x less wall time".format(*theirs / two))
-    print(f"two workers against one: {one[1] / two[1]:.2f}x")
+    print(f"two workers against one, each with a core: {one[1] / two[1]:.2f}x")
+    if args.peer_python:
+        ratios = timed("peers, 2 workers", args.peer_python, peers, clips, 2) / two
+        print("against the peers: {:.1f}x less CPU time, {:.1f}x less wall time".format(*ratios))
 
 
 if __name__ == "__main__":
