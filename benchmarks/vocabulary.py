@@ -47,7 +47,7 @@ def main():
             csv.writer(file).writerows([("video", "gloss"), *rows])
         started = time.perf_counter()
         slrkit.add_glosses(run, table, out=grown)
-        print(f"{len(rows)} added in {time.perf_counter() - started:.1f} s, with extraction")
+        print(f"{len(rows)} added in {time.perf_counter() - started:.1f} s")
         print(f"{len(old)} of known glosses: {top1(run, old):.1%}, then {top1(grown, old):.1%}")
         print(f"{len(new)} of added glosses: {top1(grown, new):.1%}")
 

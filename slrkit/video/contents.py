@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import cast
 
 import av
 import numpy as np
@@ -114,7 +115,7 @@ def _scan(path: Path) -> Contents:
         nominal_step_s = float(1 / rate) if 1 <= rate <= 240 else 1 / 25
         if len(stamps) == 1 and opening.duration:
             nominal_step_s = max(opening.duration * tick_s, 1 / 240)
-        may_jump = bool(container.format.flags & Flags.ts_discont.value)
+        may_jump = bool(container.format.flags & cast(int, Flags.ts_discont.value))
 
     if display is None:
         with open_stream(path) as (container, stream):
