@@ -33,7 +33,7 @@ class Manifest(Options):
     caveat: str = ""
     """Says that the data was synthetic or the preset reduced."""
     data_fingerprint: str = ""
-    """Of the data set that it was trained on, so that `evaluate` knows that set again."""
+    """Of its training and validation clips, so that `evaluate` knows that set again."""
     seen_clips: str = ""
     """A digest of each training and validation clip, with spaces between."""
 

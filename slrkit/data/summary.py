@@ -1,6 +1,7 @@
 """Facts about a data set that belong beside its scores."""
 
 from collections import Counter
+from dataclasses import replace
 
 from slrkit.clips import SPLITS, Clip, Dataset, Problem, Split
 from slrkit.data.names import count
@@ -17,6 +18,11 @@ def coverage(dataset: Dataset) -> dict[Split, tuple[int, int]]:
 def fingerprint(dataset: Dataset) -> str:
     """Digest the clip list. Scores compare only between equal fingerprints."""
     return digest(sorted((clip.id, clip.gloss, clip.split) for clip in dataset.clips))[:12]
+
+
+def training_fingerprint(dataset: Dataset) -> str:
+    """Digest the list of training and validation clips, so that no test label enters a model."""
+    return fingerprint(replace(dataset, clips=tuple(c for c in dataset.clips if c.split != "test")))
 
 
 def clip_mark(clip: Clip) -> str:

@@ -13,7 +13,7 @@ from slrkit.clips import SPLITS, Clip, Dataset, Split
 from slrkit.data.loading import load_dataset
 from slrkit.data.names import count, natural_order, some, split_named
 from slrkit.data.options import DataOptions
-from slrkit.data.summary import clip_mark, fingerprint
+from slrkit.data.summary import clip_mark, training_fingerprint
 from slrkit.errors import ClipError, InputError
 from slrkit.inference.paths import PathLike
 from slrkit.model import Model, load
@@ -86,7 +86,7 @@ def _read(model: Model, path: Path, settings: Settings) -> tuple[Dataset, DataOp
     as_trained = model.recipe.header.data
     with suppress(InputError):
         dataset = load_dataset(path, options := _data_options(as_trained.model_dump(), settings))
-        if fingerprint(dataset) == model.data_fingerprint:
+        if training_fingerprint(dataset) == model.data_fingerprint:
             return dataset, options, True
     options = _data_options(as_trained.model_dump(exclude={"split", "folds", "fold"}), settings)
     return load_dataset(path, options), options, False

@@ -14,7 +14,7 @@ from slrkit import demo
 from slrkit.cache import Cache
 from slrkit.clips import Dataset, Split
 from slrkit.data.loading import load_dataset
-from slrkit.data.summary import clip_mark, fingerprint
+from slrkit.data.summary import clip_mark, fingerprint, training_fingerprint
 from slrkit.devices import pick_device
 from slrkit.digests import digest
 from slrkit.errors import InputError
@@ -234,7 +234,7 @@ class _Job:
             temperature=temperature,
             versions=metrics["versions"],
             caveat=self.caveat,
-            data_fingerprint=fingerprint(dataset),
+            data_fingerprint=training_fingerprint(dataset),
             seen_clips=" ".join(sorted(map(clip_mark, seen))),
         )
         clear_results(folder)
