@@ -178,3 +178,12 @@ def test_it_attempts_no_connection_and_leaves_no_identifier(extractor, tmp_path,
     )
     assert json.loads(result.stdout) == [[], ["openvino"]]
     assert set(tmp_path.rglob("*")) == before
+
+
+def test_the_threads_that_a_worker_gets_change_no_landmark(extractor, shared_data):
+    source = Source(Clip("clip", shared_data / "wlasl100/videos/43170.mp4"), VideoOptions())
+    found = []
+    for threads in (1, 2):
+        cv2.setNumThreads(threads)
+        found.append(extractor.extract(source, {}).xy)
+    np.testing.assert_array_equal(*found)

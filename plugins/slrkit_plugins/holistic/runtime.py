@@ -6,6 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 
 from slrkit_plugins.holistic.regions import Region
@@ -23,6 +24,8 @@ class Network:
             detector: It takes pixels in -1..1 with black beyond the frame, not 0..1 with the edge.
             bf16: Compute in bfloat16 if the CPU has it.
         """
+        # OpenCV rounds a warp differently on several threads, and tracking amplifies that.
+        cv2.setNumThreads(1)
         self._request = _compiled(file, outputs, detector, bf16).create_infer_request()
         self._input = self._request.get_input_tensor().data[0]
         self._detector = detector
