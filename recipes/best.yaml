@@ -1,6 +1,6 @@
 # slrkit run recipes/best.yaml --data PATH
 format: 1
-description: "Three lite streams of different sizes, fused: slower, and a little steadier"
+description: "Three lite streams of different sizes, fused"
 
 video: {fps: 25}
 
