@@ -1,6 +1,5 @@
 """`slrkit check`: what a data set holds, and what is wrong with it."""
 
-import json
 from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -37,7 +36,7 @@ def command(
     with progress.showing():
         report = check(data, settings=settings, keypoints=keypoints, workers=workers)
     if as_json:
-        click.echo(json.dumps(report.to_json(), indent=2))
+        shared.print_json(report.to_json())
     else:
         _show(report)
 

@@ -1,11 +1,11 @@
 """`slrkit lookup`."""
 
-import json
 from typing import Any
 
 import click
 
 from slrkit.cli import shared
+from slrkit.cli.answers import print_caveat
 
 
 @click.command("lookup")
@@ -29,13 +29,12 @@ def command(
     with showing():
         answers = look_up(loaded, videos, **options)
     if as_json:
-        click.echo(json.dumps([answer.to_json() for answer in answers], indent=2))
+        shared.print_json([answer.to_json() for answer in answers])
     elif rows := [
         ("" if place else answer.video, entry, f"{similarity:.2f}")
         for answer in answers
         for place, (entry, similarity) in enumerate(answer.entries)
     ]:
         shared.print_table(("Video", "Entry", "Similarity"), rows, text_columns=2)
-        if loaded.caveat:
-            click.echo(f"\nAbout this model: {loaded.caveat}")
+        print_caveat(loaded.caveat)
     shared.fail_on({answer.video: answer.error for answer in answers})
