@@ -108,7 +108,9 @@ def test_colours_follow_the_tagged_matrix_and_range(tmp_path, matrix, kr, kb, fu
 def test_hdr_is_tone_mapped(tmp_path, transfer, signal, expected):
     tags = {"colorspace": 9, "color_primaries": 9, "color_trc": transfer, "color_range": 1}
     frame = yuv(round(64 + 876 * signal), 512, 512, bits=10)
-    path = encode(tmp_path / "a.mov", [frame], codec="libx265", pix_fmt="yuv420p10le", tags=tags)
+    # Given fewer than three frames, x265 takes its decoding times from uninitialised memory.
+    frames = [frame] * 3
+    path = encode(tmp_path / "a.mov", frames, codec="libx265", pix_fmt="yuv420p10le", tags=tags)
     assert np.abs(first(path) - expected).max() <= 4
 
 
