@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from slrkit.bench.ablation import ablate
     from slrkit.bench.comparison import Comparison, compare
     from slrkit.bench.series import Series, repeat
+    from slrkit.checking.job import check
     from slrkit.clips import Clip, Dataset, Problem
-    from slrkit.data.checks import check
     from slrkit.exporting.folder import export
     from slrkit.extraction.files import extract
     from slrkit.features.base import Feature
@@ -47,7 +47,7 @@ _MODULES = {
     "bench.comparison": ["Comparison", "compare"],
     "bench.series": ["Series", "repeat"],
     "clips": ["Clip", "Dataset", "Problem"],
-    "data.checks": ["check"],
+    "checking.job": ["check"],
     "exporting.folder": ["export"],
     "extraction.files": ["extract"],
     "features.base": ["Feature"],

@@ -16,9 +16,9 @@ from slrkit.extraction.sources import check_landmarks, with_keypoint_source
 from slrkit.extraction.store import FeatureStore
 from slrkit.extraction.workers import Workers
 from slrkit.hooks import Kind
+from slrkit.options import validated
 from slrkit.progress import showing
 from slrkit.recipes.parts import AUTO, build_part, input_faults, needed_in_order
-from slrkit.recipes.validation import validated
 from slrkit.video import VideoOptions
 
 

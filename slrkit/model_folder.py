@@ -9,9 +9,9 @@ from pydantic import Field
 from safetensors import SafetensorError
 
 from slrkit.errors import InputError
-from slrkit.interfaces.component import Options
 from slrkit.model_json import MODEL_JSON, read_model_json
 from slrkit.model_json import find_model as find_model
+from slrkit.options import Options
 from slrkit.records import Arrays
 from slrkit.storage import write_file
 from slrkit.training.trained import ViewSpec

@@ -7,7 +7,7 @@ from typing import TypeVar
 from pydantic import BaseModel
 
 from slrkit.errors import InputError, RecipeError
-from slrkit.recipes.validation import validated
+from slrkit.options import validated
 
 MODEL_FORMAT = 1
 MODEL_JSON = "model.json"

@@ -8,11 +8,11 @@ import numpy as np
 import torch
 
 from slrkit.clips import Clip
-from slrkit.data.names import count, some
 from slrkit.errors import ClipError, InputError
 from slrkit.interfaces.stream import Stream
 from slrkit.library import ClipFeatures
 from slrkit.training.examples import labels_of
+from slrkit.wording import count, some
 
 logger = logging.getLogger(__name__)
 

@@ -7,8 +7,8 @@ from slrkit.cache import Cache
 from slrkit.extraction.plan import Plan
 from slrkit.extraction.store import FeatureStore
 from slrkit.recipes.recipe import Recipe
-from slrkit.report.sketches import Sketcher
 from slrkit.runs.outputs import write_outputs
+from slrkit.runs.report.sketches import Sketcher
 from slrkit.runs.results import SplitScores, data_metrics
 
 AWKWARD = ("<b>x</b>", "=1+1", "50%_&", "手话", "[a]|`*b*`", "\\end{table}#$^~", "a--b")

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from slrkit.data.names import count, natural_order
+from slrkit.data.names import natural_order
 from slrkit.errors import InputError, RecipeError
 from slrkit.evaluation.metrics import accuracy, hits
 from slrkit.interfaces.fusion import Fusion
@@ -21,6 +21,7 @@ from slrkit.runs import summary
 from slrkit.runs.answers import Tally, grouped
 from slrkit.runs.stored import StoredRun
 from slrkit.tables import Column, Table, percent, whole
+from slrkit.wording import count
 
 Subset = tuple[str, ...]
 

@@ -14,11 +14,11 @@ from slrkit.digests import digest
 from slrkit.errors import InputError
 from slrkit.recipes.recipe import load_recipe
 from slrkit.recipes.settings import Settings
-from slrkit.report.page import series_page
 from slrkit.runs import summary
 from slrkit.runs.answers import Answer, Tally
 from slrkit.runs.folder import claimed, clear_everything, folder_name
 from slrkit.runs.job import RunResult, run
+from slrkit.runs.report.page import series_page
 from slrkit.runs.stored import METRICS, RUN_FORMAT, StoredRun
 from slrkit.storage import write_file
 

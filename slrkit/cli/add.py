@@ -18,9 +18,9 @@ from slrkit.cli import shared
 @shared.workers
 def command(model: str, data: str, **options: Any) -> None:
     """Add glosses to a model from a few clips each, with no training."""
-    from slrkit.data.names import count, some
     from slrkit.progress import showing
     from slrkit.vocabulary.adding import add_glosses
+    from slrkit.wording import count, some
 
     with showing():
         added = add_glosses(model, data, **options)

@@ -46,11 +46,11 @@ def command(
     This is not translation: the signs of fluent signing flow into each other, and are not found.
     """
     formats = {out: _format_of(out, overwrite=overwrite) for out in outs}
-    from slrkit.data.names import count, some
     from slrkit.inference.annotation import annotate
     from slrkit.inference.annotation_files import render
     from slrkit.progress import showing
     from slrkit.storage import write_file
+    from slrkit.wording import count, some
 
     with showing():
         found = annotate(model, video, **options)

@@ -21,8 +21,8 @@ top = click.option(
 
 def _pauses(_context: click.Context, _option: click.Parameter, pairs: Sequence[str]) -> "Pauses":
     from slrkit.inference.segmenter import Pauses
+    from slrkit.options import validated
     from slrkit.recipes.settings import Document, apply_settings
-    from slrkit.recipes.validation import validated
 
     values: Document = {}
     apply_settings(values, pairs)

@@ -9,7 +9,7 @@ import click
 from slrkit.cli import shared
 
 if TYPE_CHECKING:
-    from slrkit.data.checks import Report
+    from slrkit.checking.job import Report
 
 _SHOWN_OF_A_KIND = 20
 
@@ -31,7 +31,7 @@ def command(
 ) -> None:
     """Say what the data set DATA holds, and what is wrong with it."""
     from slrkit import progress
-    from slrkit.data.checks import check
+    from slrkit.checking.job import check
 
     with progress.showing():
         report = check(data, settings=settings, keypoints=keypoints, workers=workers)
@@ -42,7 +42,7 @@ def command(
 
 
 def _show(report: "Report") -> None:
-    from slrkit.data.names import count
+    from slrkit.wording import count
 
     console = shared.output()
     console.soft_wrap = True

@@ -45,9 +45,9 @@ def command(model: str, data: str, as_json: bool, **options: Any) -> None:
 
 
 def _print(metrics: Mapping[str, Any]) -> None:
-    from slrkit.data.names import count
     from slrkit.runs.summary import SCORE_COLUMNS, data_line, score_row
     from slrkit.tables import Column, Table
+    from slrkit.wording import count
 
     [(split, entry)] = metrics["splits"].items()
     scores = {**entry["streams"], f"fused ({metrics['fusion']})": entry["fused"]}

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from slrkit.clips import Clip, Dataset, Problem
-from slrkit.data.names import count, natural_order, some
+from slrkit.data.names import natural_order
+from slrkit.wording import count, some
 
 
 def gloss_list(clips: Sequence[Clip]) -> tuple[str, ...]:

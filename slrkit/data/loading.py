@@ -9,7 +9,7 @@ from typing import cast
 
 from slrkit.clips import Clip, Dataset, Problem
 from slrkit.data import glosses
-from slrkit.data.names import composed, count, some, tidy
+from slrkit.data.names import composed, tidy
 from slrkit.data.official import first_glosses
 from slrkit.data.options import DataOptions
 from slrkit.data.screening import Screened, copies_problem, screen
@@ -18,8 +18,9 @@ from slrkit.data.summary import coverage_note, signer_overlap
 from slrkit.errors import InputError, SlrkitError
 from slrkit.hooks import Offer
 from slrkit.interfaces.reader import Reader
-from slrkit.recipes.validation import validated
+from slrkit.options import validated
 from slrkit.registry import installed
+from slrkit.wording import count, some
 
 logger = logging.getLogger(__name__)
 

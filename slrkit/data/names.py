@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
 
 from slrkit.clips import Split
 
@@ -50,14 +49,3 @@ def span_id(name: str, start_s: float, end_s: float | None) -> str:
         return name
     times = ("" if s is None else f"{s:.3f}".rstrip("0").rstrip(".") for s in (start_s, end_s))
     return f"{name}@{'-'.join(times)}"
-
-
-def some(names: Sequence[str], limit: int = 5) -> str:
-    """List the first few names for a message."""
-    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
-    return ", ".join(names[:limit]) + more
-
-
-def count(number: int, noun: str) -> str:
-    """Spell a count for a message: "1 clip", "2,000 glosses"."""
-    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"

@@ -4,7 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from slrkit.interfaces.component import Options
+from slrkit.options import Options
 
 
 class DataOptions(Options):

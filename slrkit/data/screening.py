@@ -11,10 +11,10 @@ from pathlib import Path
 
 from slrkit.clips import SPLITS, Clip, Problem
 from slrkit.data.files import entries, recording_of
-from slrkit.data.names import count, some
 from slrkit.data.probes import probe_all
 from slrkit.digests import content_digest
 from slrkit.video import VideoInfo
+from slrkit.wording import count, some
 
 MIN_DURATION_S = 0.3
 _SPAN_SLACK_S = 0.2

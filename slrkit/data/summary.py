@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import replace
 
 from slrkit.clips import SPLITS, Clip, Dataset, Problem, Split
-from slrkit.data.names import count
 from slrkit.digests import content_digest, digest
+from slrkit.wording import count
 
 
 def coverage(dataset: Dataset) -> dict[Split, tuple[int, int]]:

@@ -17,9 +17,9 @@ from slrkit.extraction.plan import Plan
 from slrkit.extraction.sources import check_landmarks, with_keypoint_source
 from slrkit.extraction.workers import DEFAULT_TIMEOUT_S, Workers
 from slrkit.features.keypoints import Keypoints
+from slrkit.options import validated
 from slrkit.recipes.parts import AUTO, build_part, input_faults, needed_in_order
 from slrkit.recipes.settings import Document, Settings, apply_settings
-from slrkit.recipes.validation import validated
 from slrkit.storage import replacing, write_file
 from slrkit.video import VideoOptions
 

@@ -11,16 +11,17 @@ import numpy as np
 from slrkit import progress
 from slrkit.clips import SPLITS, Clip, Dataset, Split
 from slrkit.data.loading import load_dataset
-from slrkit.data.names import count, natural_order, some, split_named
+from slrkit.data.names import natural_order, split_named
 from slrkit.data.options import DataOptions
 from slrkit.data.summary import clip_mark, training_fingerprint
 from slrkit.errors import ClipError, InputError
 from slrkit.inference.paths import PathLike
 from slrkit.model import Model, load
+from slrkit.options import validated
 from slrkit.recipes.settings import Settings, apply_settings
-from slrkit.recipes.validation import validated
 from slrkit.runs.results import SplitScores, data_metrics
 from slrkit.training.examples import labels_of
+from slrkit.wording import count, some
 
 ALL = "all"
 

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from slrkit.features.layouts import Layout
-from slrkit.interfaces.component import Options
+from slrkit.options import Options
 
 _SHOULDERS = ("left_shoulder", "right_shoulder")
 _WRISTS = ("left_wrist", "right_wrist")

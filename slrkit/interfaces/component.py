@@ -3,26 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from pydantic import BaseModel, ConfigDict
-
 from slrkit.features.base import Feature
+from slrkit.options import Options
 
 if TYPE_CHECKING:
     import numpy as np
 
     from slrkit.interfaces.extractor import Source
-
-
-class Options(BaseModel):
-    """Settings that people write: a misspelt key is an error, and a field's docstring its help."""
-
-    model_config = ConfigDict(
-        extra="forbid",
-        frozen=True,
-        allow_inf_nan=False,
-        use_attribute_docstrings=True,
-        defer_build=True,
-    )
 
 
 class Component(Options):

@@ -14,8 +14,8 @@ from slrkit.features.layouts import Layout
 from slrkit.hooks import Kind
 from slrkit.interfaces.component import Component, Consumer
 from slrkit.interfaces.extractor import Extractor, KeypointExtractor
+from slrkit.options import validated
 from slrkit.recipes.settings import Document
-from slrkit.recipes.validation import validated
 from slrkit.registry import installed
 
 AUTO = "auto"

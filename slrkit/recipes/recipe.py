@@ -1,6 +1,7 @@
 """A recipe whose parts are built and fit together."""
 
 from collections.abc import Iterable, Mapping
+from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -9,14 +10,13 @@ from pydantic import AfterValidator, Field
 
 from slrkit.data.options import DataOptions
 from slrkit.errors import RecipeError, did_you_mean
-from slrkit.interfaces.component import Options
 from slrkit.interfaces.extractor import Extractor
 from slrkit.interfaces.fusion import Fusion
 from slrkit.interfaces.stream import Stream
+from slrkit.options import Options, validated
 from slrkit.recipes.files import find_recipe, read_document
 from slrkit.recipes.parts import Part, build_part, input_faults, needed_in_order, plain_name
 from slrkit.recipes.settings import Document, Settings, apply_preset, apply_settings
-from slrkit.recipes.validation import validated
 from slrkit.video import VideoOptions
 
 RECIPE_FORMAT = 1
@@ -137,6 +137,15 @@ def load_recipe(
         lines = str(error).splitlines()
         listing = f" {lines[0]}" if len(lines) == 1 else "".join(f"\n  {line}" for line in lines)
         raise RecipeError(f"{recipe}:{listing}") from error
+
+
+def data_options(settings: Settings, inherited: Document | None = None) -> DataOptions:
+    """Apply `data.KEY=VALUE` settings to a `data:` block, for work that has no recipe."""
+    document = {"data": deepcopy(inherited or {})}
+    apply_settings(document, settings)
+    for key in document.keys() - {"data"}:
+        raise RecipeError(f"only data settings apply here, such as data.glosses=10; got {key!r}.")
+    return validated(DataOptions, document["data"], "data")
 
 
 def _check_format(document: Document) -> None:

@@ -29,10 +29,10 @@ from slrkit.progress import showing, warn_of
 from slrkit.recipes.recipe import QUICK, Recipe, load_recipe
 from slrkit.recipes.settings import Settings
 from slrkit.registry import installed
-from slrkit.report.sketches import Sketcher
 from slrkit.runs.estimate import announce_estimate
 from slrkit.runs.folder import claimed, clear_results, folder_name
 from slrkit.runs.outputs import write_outputs
+from slrkit.runs.report.sketches import Sketcher
 from slrkit.runs.results import SplitScores, data_metrics
 from slrkit.runs.stored import RUN_FORMAT
 from slrkit.runs.summary import data_line

@@ -12,9 +12,9 @@ import yaml
 
 from slrkit.evaluation.metrics import best_classes
 from slrkit.recipes.recipe import Recipe
-from slrkit.report.page import run_page
-from slrkit.report.sketches import Sketcher
 from slrkit.runs.answers import answers_of
+from slrkit.runs.report.page import run_page
+from slrkit.runs.report.sketches import Sketcher
 from slrkit.runs.results import SplitScores
 from slrkit.runs.stored import METRICS, SCORES, scores_bytes
 from slrkit.storage import write_file

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from slrkit.data.names import count
 from slrkit.tables import Column, Table, percent, percent_range, whole
+from slrkit.wording import count
 
 Metrics = Mapping[str, Any]
 

@@ -12,13 +12,13 @@ from anyio import from_thread, to_thread
 from fastapi import WebSocket, WebSocketDisconnect
 from PIL import Image
 
-from slrkit.data.names import count
 from slrkit.errors import InputError
 from slrkit.inference.latest import Latest
 from slrkit.inference.live import Live
 from slrkit.model import Model
 from slrkit.serve.settings import MAX_FRAME_PIXELS, ServerSettings
 from slrkit.serve.skeleton import Skeleton
+from slrkit.wording import count
 
 Reply = dict[str, Any]
 

@@ -10,8 +10,8 @@ import torch
 from torch import nn
 
 from slrkit.features.layouts import Layout
-from slrkit.interfaces.component import Options
 from slrkit.interfaces.stream import Stream
+from slrkit.options import Options
 from slrkit.records import Arrays, Record
 
 

@@ -12,7 +12,7 @@ from pydantic import Field
 
 from slrkit.clips import Clip
 from slrkit.errors import ClipError, InputError
-from slrkit.interfaces.component import Options
+from slrkit.options import Options
 from slrkit.video import limits
 from slrkit.video.timing import Timing
 

@@ -7,19 +7,19 @@ import numpy as np
 import torch
 
 from slrkit import demo
-from slrkit.data.checks import data_options
 from slrkit.data.loading import load_dataset
-from slrkit.data.names import count, some
 from slrkit.errors import InputError
 from slrkit.inference.paths import PathLike
 from slrkit.model import Model
 from slrkit.model_folder import find_model, read_manifest, write_model
 from slrkit.networks.cosine import CosineClassifier
 from slrkit.progress import warn_of
+from slrkit.recipes.recipe import data_options
 from slrkit.recipes.settings import Settings
 from slrkit.training.embeddings import cosine_layers
 from slrkit.training.trained import arrays_of
 from slrkit.vocabulary.embedding import embed
+from slrkit.wording import count, some
 
 logger = logging.getLogger(__name__)
 

@@ -7,8 +7,8 @@ from click.testing import CliRunner
 
 from data_samples import kinds, put, put_video, signing
 from slrkit import Clip, InputError, Keypoints, check
+from slrkit.checking.framing import framing_problems
 from slrkit.cli.check import command
-from slrkit.data.framing import framing_problems
 from slrkit.features.layouts import BODY_25, OPENPOSE
 from slrkit.video import write_video
 

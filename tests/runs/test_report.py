@@ -7,8 +7,8 @@ import pytest
 
 import slrkit
 from made_up_runs import AWKWARD, noisy_scores, write_run
-from slrkit.report.findings import Findings
 from slrkit.runs.answers import Answer
+from slrkit.runs.report.findings import Findings
 
 
 class Page(HTMLParser):

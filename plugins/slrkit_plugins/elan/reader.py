@@ -10,8 +10,9 @@ from slrkit import Clip, Dataset, InputError, Problem, Reader
 from slrkit.clips import VIDEO_SUFFIXES
 from slrkit.data import official
 from slrkit.data.files import Finder, stem_and_suffix, walk
-from slrkit.data.names import composed, count, some, span_id, split_named, tidy
+from slrkit.data.names import composed, span_id, split_named, tidy
 from slrkit.errors import did_you_mean
+from slrkit.wording import count, some
 from slrkit_plugins.elan.document import Document, read_document
 
 _MAX_CAMERAS = 6

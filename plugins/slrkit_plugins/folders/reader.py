@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Literal
 
 from slrkit import Clip, Dataset, InputError, Problem, Reader
-from slrkit.data.names import composed, count, some, split_named
+from slrkit.data.names import composed, split_named
+from slrkit.wording import count, some
 from slrkit_plugins.folders.sources import find_sources
 
 Level = Literal["split", "signer", "gloss", "other"]

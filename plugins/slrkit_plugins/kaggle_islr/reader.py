@@ -5,9 +5,9 @@ from pathlib import Path
 
 from slrkit import Clip, Dataset, InputError, Reader
 from slrkit.data.files import Finder, files_named
-from slrkit.data.names import count
 from slrkit.data.official import listed, read_json
 from slrkit.data.tables import has_columns, read_table
+from slrkit.wording import count
 
 _COLUMNS = ("path", "participant_id", "sign")
 _LANDMARKS = "train_landmark_files"

@@ -7,8 +7,9 @@ from typing import Any
 from slrkit import Clip, Dataset, InputError, Problem, Reader
 from slrkit.clips import Split
 from slrkit.data.files import Finder, files_named
-from slrkit.data.names import composed, some, span_id, split_in, split_named
+from slrkit.data.names import composed, span_id, split_in, split_named
 from slrkit.data.tables import Row, Table, has_columns, read_table
+from slrkit.wording import some
 
 _ALIASES = {
     **dict.fromkeys(["file", "file name", "path", "video file", "video path", "video id"], "video"),

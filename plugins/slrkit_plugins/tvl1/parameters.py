@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from slrkit.interfaces.component import Options
+from slrkit.options import Options
 
 
 class Parameters(Options):

@@ -8,12 +8,12 @@ from typing import Any
 
 import jinja2
 
-from slrkit.data.names import count
 from slrkit.progress import duration
-from slrkit.report import curves, findings, sketches
 from slrkit.runs import summary
 from slrkit.runs.answers import Answer
+from slrkit.runs.report import curves, findings, sketches
 from slrkit.tables import percent, percent_range, whole
+from slrkit.wording import count
 
 
 def run_page(

@@ -1,13 +1,25 @@
-"""Checks settings against their pydantic class, and words the faults for people."""
+"""Settings that people write: their base class, and their faults worded for those people."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar, get_args
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from slrkit.errors import RecipeError, did_you_mean
 
 _Model = TypeVar("_Model", bound=BaseModel)
+
+
+class Options(BaseModel):
+    """A misspelt key is an error, and a field's docstring is its help."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+        defer_build=True,
+    )
 
 
 def validated(model: type[_Model], values: object, where: str) -> _Model:

@@ -1,18 +1,15 @@
 """The full check of a data set: what it holds, and what is wrong with it."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from slrkit.checking.near_copies import near_copies
 from slrkit.clips import SPLITS, Dataset, Problem
 from slrkit.data.loading import load_screened
-from slrkit.data.near_copies import near_copies
-from slrkit.data.options import DataOptions
 from slrkit.data.summary import coverage, fingerprint
-from slrkit.errors import RecipeError
-from slrkit.recipes.settings import apply_settings
-from slrkit.recipes.validation import validated
+from slrkit.recipes.recipe import data_options
+from slrkit.recipes.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -45,7 +42,7 @@ class Report:
 def check(
     path: str | Path,
     *,
-    settings: Sequence[str] | Mapping[str, Any] = (),
+    settings: Settings = (),
     keypoints: bool = False,
     workers: int | None = None,
 ) -> Report:
@@ -59,17 +56,8 @@ def check(
     dataset, screened = load_screened(Path(path), data_options(settings), workers=workers)
     problems = [*dataset.problems, *near_copies(dataset.clips, screened, workers=workers)]
     if keypoints:
-        from slrkit.data.framing import framing_problems
+        from slrkit.checking.framing import framing_problems
         from slrkit.extraction.survey import keypoints_of
 
         problems += framing_problems(keypoints_of(dataset.clips, workers))
     return Report(replace(dataset, problems=tuple(problems)))
-
-
-def data_options(settings: Sequence[str] | Mapping[str, Any]) -> DataOptions:
-    """Build the options from `data.KEY=VALUE` settings, for work that has no recipe."""
-    document: dict[str, Any] = {"data": {}}
-    apply_settings(document, settings)
-    for key in document.keys() - {"data"}:
-        raise RecipeError(f"only data settings apply here, such as data.glosses=10; got {key!r}.")
-    return validated(DataOptions, document["data"], "data")
