@@ -130,14 +130,17 @@ class Keypoints(Feature):
         z = None if self.z is None else self.z[:, order]
         return replace(self, xy=xy, confidence=self.confidence[:, order], z=z)
 
-    def body_centred(self) -> Self:
-        """Measure in shoulder widths from the mid-shoulder point, each the clip's median."""
+    def shoulders(self) -> tuple[np.ndarray, np.float32]:
+        """Return the median (2,) mid-shoulder point and shoulder width, or raise ClipError."""
         left, right = self["left_shoulder"], self["right_shoulder"]
         widths = np.hypot(*(left - right).T)
-        seen = widths > 0
-        if not seen.any():
+        if not (seen := widths > 0).any():
             raise ClipError("no frame shows both of the signer's shoulders")
-        width, centre = np.median(widths[seen]), np.median((left + right)[seen], axis=0) / 2
+        return np.median((left + right)[seen], axis=0) / 2, np.median(widths[seen])
+
+    def body_centred(self) -> Self:
+        """Measure in shoulder widths from the mid-shoulder point."""
+        centre, width = self.shoulders()
         z = None if self.z is None else self.z / width
         return replace(self, xy=(self.xy - centre) / width, z=z, size=None)
 

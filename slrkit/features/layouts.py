@@ -7,6 +7,7 @@ from functools import cache, cached_property
 import numpy as np
 
 from slrkit.errors import ClipError
+from slrkit.wording import some
 
 _FINGERS = ("index_finger", "middle_finger", "ring_finger", "pinky")
 HAND_JOINTS = (
@@ -81,6 +82,10 @@ class Layout:
     name: str
     points: tuple[str, ...]
 
+    def __post_init__(self) -> None:
+        if spaced := [repr(point) for point in self.points if " " in point]:
+            raise ValueError(f"landmark names must hold no spaces: {some(spaced)}")
+
     def __len__(self) -> int:
         return len(self.points)
 
@@ -128,7 +133,7 @@ def layout_of(name: str, points: tuple[str, ...]) -> Layout:
 
 def list_points(names: list[str]) -> str:
     """Name the first few landmarks, for a message."""
-    return ", ".join(names[:4]) + (f" and {len(names) - 4} more" if len(names) > 4 else "")
+    return some(names, 4)
 
 
 HOLISTIC = layout_of("holistic", MEDIAPIPE_POSE + FACE_MESH + LEFT_HAND + RIGHT_HAND)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from urllib.parse import quote, unquote
 
 from pose_format import PoseHeader
 from pose_format.pose_header import PoseHeaderComponent
@@ -76,7 +77,11 @@ def header_landmarks(header: PoseHeader) -> tuple[Layout, list[int]]:
     points = ((part.name, point) for part in header.components for point in part.points)
     places: dict[str, int] = {}
     for place, (part, point) in enumerate(points):
-        if name := point.replace(" ", "_") if part == _OTHER else _LANDMARKS.get((part, point)):
+        if (
+            name := unquote(point).replace(" ", "_")
+            if part == _OTHER
+            else _LANDMARKS.get((part, point))
+        ):
             places.setdefault(name, place)
     openpose = {part.name for part in OpenPose_Components} & {c.name for c in header.components}
     family = layouts.OPENPOSE if openpose else layouts.HOLISTIC
@@ -100,6 +105,8 @@ def layout_components(
     for group, indices in groups.items():
         names = [layout.points[index] for index in indices]
         if group == _OTHER:
+            # pose-format cuts a name short unless each of its characters is one byte.
+            names = list(map(quote, names))
             components.append(PoseHeaderComponent(group, names, [], [(0, 0, 255)], point_format))
         else:
             components.append(parts[names[0]].reduced(names, point_format))

@@ -8,7 +8,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from slrkit.errors import ClipError
 from slrkit.features.base import Feature
 from slrkit.features.keypoints import Keypoints
 from slrkit.interfaces.stream import Stream
@@ -30,10 +29,9 @@ class KeypointStream(Stream):
 
     def prepare(self, features: Mapping[str, Any]) -> np.ndarray:
         keypoints: Keypoints = features[self.feature]
-        shoulders = keypoints["left_shoulder"] - keypoints["right_shoulder"]
-        if not (np.hypot(*shoulders.T) > 0).any():
-            raise ClipError("no frame shows both of the signer's shoulders")
-        keypoints.layout.sources(tuple(self.points()))  # Names any that this clip lacks.
+        # Each raises ClipError, where the tensors would only fill with NaN.
+        keypoints.shoulders()
+        keypoints.layout.sources(tuple(self.points()))
         return self.prepare_landmarks(Landmarks.of(keypoints)).contiguous().numpy()
 
     def test_view(self, prepared: np.ndarray) -> np.ndarray:

@@ -93,3 +93,8 @@ def test_a_point_that_has_no_stand_in_is_named():
         ClipError, match="openpose keypoints lack face_0, face_1, face_2, face_3 and"
     ):
         OPENPOSE.sources(FACE_MESH)
+
+
+def test_a_name_with_a_space_is_refused_since_the_cache_could_not_restore_it():
+    with pytest.raises(ValueError, match="no spaces: 'left eye'"):
+        layout_of("mine", ("nose", "left eye"))

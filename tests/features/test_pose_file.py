@@ -132,6 +132,13 @@ def test_any_layout_survives_a_round_trip(tmp_path_factory, keypoints):
         np.testing.assert_allclose(read.z, keypoints.z, rtol=2e-7)
 
 
+def test_landmark_names_outside_ascii_survive_a_round_trip(tmp_path):
+    layout = layout_of("mine", ("muñeca", "指先", "100%41"))
+    written = Keypoints.from_rows(np.ones((2, 3, 3)), layout, fps=25)
+    (tmp_path / "a.pose").write_bytes(pose_bytes(written))
+    assert read_pose(tmp_path / "a.pose").layout.points == layout.points
+
+
 def test_writing_imports_no_mediapipe():
     code = "import sys, slrkit.features.pose_file; assert 'mediapipe' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -28,6 +28,12 @@ def test_a_file_beside_the_video_is_read(tmp_path, beside):
     assert frames_of(extract(PoseFiles(), clip)) == list(range(10))
 
 
+def test_videos_that_share_a_stem_each_get_the_file_of_their_whole_name(tmp_path, beside):
+    clip = beside(signer(OPENPOSE, 10))
+    (tmp_path / "clip.mp4.pose").touch()
+    assert PoseFiles().files(clip) == [tmp_path / "clip.mp4.pose"]
+
+
 def test_a_video_without_a_file_is_not_covered(tmp_path):
     clip = Clip("clip", video=tmp_path / "clip.mp4")
     assert not PoseFiles().covers(clip)

@@ -26,7 +26,7 @@ class PoseFiles(KeypointExtractor):
         if clip.keypoints:
             paths = [clip.keypoints] if clip.keypoints.suffix.lower() in _READERS else []
         else:
-            names = (f"{clip.path.stem}.pose", f"{clip.path.name}.pose", f"{clip.path.stem}.POSE")
+            names = (f"{clip.path.name}.pose", f"{clip.path.stem}.pose", f"{clip.path.stem}.POSE")
             paths = [clip.path.with_name(name) for name in names]
         return next(([path] for path in paths if path.is_file()), [])
 
