@@ -1,6 +1,6 @@
 """Settings that people write: their base class, and their faults worded for those people."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -8,6 +8,12 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from slrkit.errors import RecipeError, did_you_mean
 
 _Model = TypeVar("_Model", bound=BaseModel)
+
+_EXPECTED = {
+    **dict.fromkeys(["model_type", "dict_type"], "expected `key: value` lines"),
+    **dict.fromkeys(["list_type", "tuple_type"], "expected a list in brackets, such as [a,b]"),
+    "string_type": "expected text, in quotes if YAML would take it for something else",
+}
 
 
 class Options(BaseModel):
@@ -30,25 +36,42 @@ def validated(model: type[_Model], values: object, where: str) -> _Model:
     try:
         return model.model_validate(values)
     except ValidationError as error:
-        lines = dict.fromkeys(_describe(model, fault, where) for fault in error.errors())
+        faults: dict[tuple[str, ...], Mapping[str, Any]] = {}
+        for fault in error.errors():
+            # A value that fits no member of a union has a fault for each. The first stands for all.
+            faults.setdefault(_keys(fault, values), fault)
+        lines = (_describe(model, fault, path, where) for path, fault in faults.items())
         raise RecipeError("\n".join(lines)) from error
 
 
-def _describe(model: type[BaseModel], fault: Mapping[str, Any], where: str) -> str:
-    path = [str(part) for part in fault["loc"] if part != "[key]"]
+def _keys(fault: Mapping[str, Any], values: Any) -> tuple[str, ...]:
+    """Return the keys that lead to a fault, without the types that pydantic puts among them."""
+    keys = []
+    for part in fault["loc"]:
+        if isinstance(values, list | tuple):
+            values = dict(enumerate(values))
+        if isinstance(values, Mapping) and part in values:
+            values = values[part]
+            keys.append(str(part))
+    return (*keys, str(fault["loc"][-1])) if fault["type"] == "missing" else tuple(keys)
+
+
+def _describe(
+    model: type[BaseModel], fault: Mapping[str, Any], path: Sequence[str], where: str
+) -> str:
     parent = ".".join(filter(None, [where, *path[:-1]]))
     if fault["type"] == "extra_forbidden":
         known = _fields_at(model, path[:-1])
         advice = did_you_mean(path[-1], known) or f" Valid keys: {', '.join(known) or 'none'}."
         return _line(parent, f"unknown key {path[-1]!r}.{advice}")
     if fault["type"] == "missing":
+        if isinstance(fault["loc"][-1], int):
+            return _line(parent, f"the list {fault['input']!r:.60} is too short.")
         return _line(parent, f"the key {path[-1]!r} is required.")
     key = ".".join(filter(None, [where, *path]))
     if fault["type"] == "value_error":
         return _line(key, f"{fault['ctx']['error']}.")
-    if fault["type"] in ("model_type", "dict_type"):
-        return _line(key, f"expected `key: value` lines, not {fault['input']!r:.60}.")
-    reason = fault["msg"][0].lower() + fault["msg"][1:]
+    reason = _EXPECTED.get(fault["type"]) or fault["msg"][0].lower() + fault["msg"][1:]
     return _line(key, f"{reason}, not {fault['input']!r:.60}.")
 
 

@@ -15,7 +15,7 @@ from slrkit.data.options import DataOptions
 from slrkit.data.screening import Screened, copies_problem, screen
 from slrkit.data.splits import assign_splits
 from slrkit.data.summary import coverage_note, signer_overlap
-from slrkit.errors import InputError, SlrkitError
+from slrkit.errors import InputError, RecipeError, SlrkitError
 from slrkit.hooks import Offer
 from slrkit.interfaces.reader import Reader
 from slrkit.options import validated
@@ -84,8 +84,11 @@ def _reader(path: Path, options: DataOptions) -> Reader:
             "folder with one folder of clips for each gloss, a CSV file with the columns video "
             "and gloss, or the folder of a published data set."
         )
-    where = f"data.options (of the {name} reader)"
-    return validated(registry.component("reader", name), options.options, where)
+    component = registry.component("reader", name)
+    try:
+        return validated(component, options.options, "data.options")
+    except RecipeError as error:
+        raise RecipeError(f"{error} The data set is read by the {name} reader.") from error
 
 
 def _recognises(offer: Offer, path: Path) -> bool:

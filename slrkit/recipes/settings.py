@@ -48,7 +48,8 @@ def _parse(setting: str) -> tuple[str, Any]:
     try:
         return key.strip(), parse_yaml(text)
     except RecipeError as error:
-        raise RecipeError(f"the value of {key}: {error}") from error
+        advice = f"If it is text, put quotes inside the shell's: \"{key}='{text:.60}'\""
+        raise RecipeError(f"the value of {key}: {error} {advice}") from error
 
 
 def _assign(node: object, path: list[str], value: object, above: list[str]) -> None:
