@@ -1,5 +1,6 @@
 """Clips and data sets: what a reader makes of a path."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -7,10 +8,13 @@ from typing import Any, Literal
 Split = Literal["train", "val", "test"]
 SPLITS: tuple[Split, ...] = ("train", "val", "test")
 
-VIDEO_SUFFIXES = frozenset(
-    ".3gp .avi .flv .gif .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .ogv .swf .ts .webm .wmv".split()  # noqa: SIM905
-)
-KEYPOINT_SUFFIXES = frozenset({".pose", ".npz", ".parquet", ".csv", ".json"})
+VIDEO_SUFFIXES = frozenset({
+    ".3g2", ".3gp", ".asf", ".avi", ".dv", ".flv", ".gif", ".m2ts", ".m4v", ".mkv", ".mod", ".mov",
+    ".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".qt", ".swf", ".ts", ".vob", ".webm", ".wmv",
+})  # fmt: skip
+KEYPOINT_FILES = frozenset({".pose", ".npz", ".parquet"})
+"""What makes a file in a folder a clip. A .csv or .json there is more often labels."""
+KEYPOINT_SUFFIXES = KEYPOINT_FILES | {".csv", ".json"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +73,8 @@ class Dataset:
     Attributes:
         name: What people call it, with its subset: "WLASL100".
         clips: Those whose files exist.
-        glosses: In class order. An official list stays whole when clips are missing.
+        glosses: In class order. An official list stays whole when clips are missing. A reader
+            that has none leaves it empty.
         missing: Clips that the annotations list but whose files are absent.
         problems: What is wrong with it.
         notes: What shaped the clips or splits. A run reports these beside its scores.
@@ -78,11 +83,30 @@ class Dataset:
 
     name: str
     clips: tuple[Clip, ...]
-    glosses: tuple[str, ...]
+    glosses: tuple[str, ...] = ()
     missing: tuple[Clip, ...] = field(default=(), repr=False)
     problems: tuple[Problem, ...] = ()
     notes: tuple[str, ...] = ()
     synthetic: bool = False
+
+    @classmethod
+    def listed(
+        cls,
+        name: str,
+        clips: Iterable[Clip],
+        glosses: Iterable[str] = (),
+        *,
+        problems: Iterable[Problem] = (),
+        notes: Iterable[str] = (),
+    ) -> "Dataset":
+        """Make the data set of a list of clips. Those with no file are its missing ones."""
+        present: list[Clip] = []
+        missing: list[Clip] = []
+        for clip in clips:
+            (present if clip.video or clip.keypoints else missing).append(clip)
+        return cls(
+            name, tuple(present), tuple(glosses), tuple(missing), tuple(problems), tuple(notes)
+        )
 
     def split(self, name: Split) -> list[Clip]:
         return [clip for clip in self.clips if clip.split == name]

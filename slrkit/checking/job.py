@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from slrkit.checking.near_copies import near_copies
+from slrkit.checking.shortages import shortages
 from slrkit.clips import SPLITS, Dataset, Problem
 from slrkit.data.loading import load_screened
 from slrkit.data.summary import coverage, fingerprint
@@ -60,4 +61,5 @@ def check(
         from slrkit.extraction.survey import keypoints_of
 
         problems += framing_problems(keypoints_of(dataset.clips, workers))
-    return Report(replace(dataset, problems=tuple(problems)))
+    notes = (*dataset.notes, *shortages(dataset))
+    return Report(replace(dataset, problems=tuple(problems), notes=notes))

@@ -14,7 +14,6 @@ from slrkit.errors import InputError
 MAX_ANNOTATION_BYTES = 256 << 20
 # A layout has a few folders side by side. Where there are more, they are glosses or clips.
 _MAX_LAYOUT_FOLDERS = 32
-_FRAME_FILE = re.compile(r"(.*?)[_-]?[0-9]+_keypoints\.json", re.IGNORECASE)
 _LITTER = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"})
 
 
@@ -51,10 +50,9 @@ def stem_and_suffix(name: str) -> tuple[str, str]:
     return (stem, dot + suffix.lower()) if stem else (name, "")
 
 
-def recording_of(name: str) -> str | None:
-    """Return the name that an OpenPose file shares with the other frames of its recording."""
-    match = name[-5:].lower() == ".json" and _FRAME_FILE.fullmatch(name)
-    return match[1] if match else None
+def name_of(path: Path) -> str:
+    """Name a data set for its folder, or for its file without the suffix."""
+    return path.resolve().name if path.is_dir() else path.stem
 
 
 def walk(root: Path, *, skip: Collection[str] = ()) -> Iterator[tuple[Path, list[str]]]:

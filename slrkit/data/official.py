@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from slrkit.clips import Clip, Dataset
+from slrkit.clips import Dataset
 from slrkit.data.files import read_bytes
 from slrkit.errors import InputError
 
@@ -40,15 +40,6 @@ def with_youtube_ids(videos: Mapping[str, Path]) -> dict[str, Path]:
     """Extend an index by stem with the ids in downloaders' names, "Title [id]"."""
     named = ((re.search(r"\[([\w-]{11})\]$", stem), path) for stem, path in videos.items())
     return {match[1]: path for match, path in named if match} | dict(videos)
-
-
-def listed(name: str, clips: Iterable[Clip], glosses: Sequence[str] = ()) -> Dataset:
-    """Make the data set of a published list. Clips with no file are its missing ones."""
-    present: list[Clip] = []
-    missing: list[Clip] = []
-    for clip in clips:
-        (present if clip.video or clip.keypoints else missing).append(clip)
-    return Dataset(name, tuple(present), tuple(glosses), tuple(missing))
 
 
 def first_glosses(dataset: Dataset, number: int) -> Dataset:

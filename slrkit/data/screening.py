@@ -6,13 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
 
 from slrkit.clips import SPLITS, Clip, Problem
-from slrkit.data.files import entries, recording_of
+from slrkit.data.identity import recording_digest
 from slrkit.data.probes import probe_all
-from slrkit.digests import content_digest
+from slrkit.errors import InputError
 from slrkit.video import VideoInfo
 from slrkit.wording import count, some
 
@@ -115,18 +114,6 @@ def _warnings(clip: Clip, info: VideoInfo, duration_s: float) -> Iterable[Proble
 
 
 def _identical(clips: Sequence[Clip], statuses: Mapping[Path, os.stat_result]) -> list[list[str]]:
-    @cache
-    def recordings(folder: Path) -> dict[str | None, list[Path]]:
-        frames = defaultdict(list)
-        for entry in entries(folder):
-            frames[recording_of(entry.name)].append(Path(entry))
-        return frames
-
-    def content(path: Path) -> tuple[str, ...]:
-        """Digest a clip's files. One OpenPose frame stands for its whole recording."""
-        name = recording_of(path.name)
-        return tuple(map(content_digest, [path] if name is None else recordings(path.parent)[name]))
-
     # Only files of one size can be identical, so most are never read.
     by_size = defaultdict(list)
     for clip in clips:
@@ -137,8 +124,8 @@ def _identical(clips: Sequence[Clip], statuses: Mapping[Path, os.stat_result]) -
     for key, group in by_size.items():
         for clip in group if len(group) > 1 else ():
             # Extraction names a file that can't be read.
-            with suppress(OSError):
-                by_content[key, content(clip.path)].append(clip.id)
+            with suppress(OSError, InputError):
+                by_content[key, recording_digest(clip.path)].append(clip.id)
     return sorted(ids for ids in by_content.values() if len(ids) > 1)
 
 

@@ -50,7 +50,8 @@ def assign_splits(
         )
     elif "test" not in present and options.test_fraction:
         hold_out("test", [clip for clip in clips if clip.id not in splits], options.test_fraction)
-        val_fraction /= 1 - options.test_fraction if notes else 1
+        if "test" in splits.values():
+            val_fraction /= 1 - options.test_fraction
     if "val" not in present:
         hold_out("val", [c for c in clips if splits.get(c.id, "train") == "train"], val_fraction)
     return [replace(clip, split=splits.get(clip.id, "train")) for clip in clips], notes

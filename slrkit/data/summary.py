@@ -4,7 +4,8 @@ from collections import Counter
 from dataclasses import replace
 
 from slrkit.clips import SPLITS, Clip, Dataset, Problem, Split
-from slrkit.digests import content_digest, digest
+from slrkit.data.identity import recording_digest
+from slrkit.digests import digest
 from slrkit.wording import count
 
 
@@ -27,7 +28,7 @@ def training_fingerprint(dataset: Dataset) -> str:
 
 def clip_mark(clip: Clip) -> str:
     """Digest a clip's bytes and span, by which it is known again under any name."""
-    return digest(content_digest(clip.path), clip.start_s, clip.end_s)[:12]
+    return digest(recording_digest(clip.path), clip.start_s, clip.end_s)[:12]
 
 
 def coverage_note(dataset: Dataset) -> str:

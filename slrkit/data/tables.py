@@ -65,7 +65,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Table:
+class Sheet:
     """A table's rows, and notes on how it was read that belong in the data set's notes."""
 
     rows: list[Row]
@@ -80,7 +80,7 @@ def read_table(
     optional: Sequence[str] = (),
     aliases: Mapping[str, str] | None = None,
     encoding: str | None = None,
-) -> Table:
+) -> Sheet:
     """Read the rows below the header that names all of `columns`.
 
     A heading matches whatever its case, spaces, underscores or bracketed unit. `aliases` maps
@@ -116,12 +116,12 @@ def read_table(
                 f"{path}, row {row.line}: {len(row.cells)} cells under {width} headings. "
                 "Put quotes around a cell that holds the separator."
             )
-    return Table(rows, notes, header)
+    return Sheet(rows, notes, header)
 
 
 def read_rows(
     path: Path, width: int, *, encoding: str | None = None, limit: int | None = None
-) -> Table:
+) -> Sheet:
     """Read a table by position, from the first row of `width` cells that is not a title.
 
     That row may be a header: the caller knows. Index the rows by place, from 0.
@@ -132,7 +132,7 @@ def read_rows(
     )
     if len(first) < width:
         raise InputError(f"{path}: expected rows of {width} cells, found {len(first)}.")
-    return Table([Row(path, line, cells, {}) for line, cells in islice(records, limit)], notes)
+    return Sheet([Row(path, line, cells, {}) for line, cells in islice(records, limit)], notes)
 
 
 def has_columns(

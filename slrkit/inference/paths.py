@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from slrkit.clips import VIDEO_SUFFIXES, Clip
-from slrkit.data.files import recording_of, stem_and_suffix, walk
+from slrkit.data.files import stem_and_suffix, walk
 from slrkit.data.names import natural_order
+from slrkit.data.recordings import recording_of
 from slrkit.errors import InputError
 
 PathLike = str | os.PathLike[str]

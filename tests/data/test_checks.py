@@ -113,3 +113,13 @@ def test_stored_keypoints_are_checked(tmp_path):
         "few_hands": [("a/handless",)],
         "second_person": [("a/two",)],
     }
+
+
+def test_what_there_is_too_little_of_is_noted(tmp_path):
+    put(tmp_path / "one", "videos/1.pose", "videos/2.pose")
+    assert "has only 'videos'" in check(tmp_path / "one").dataset.notes[-1]
+    names = [f"signer{s}/{gloss}/{n}.pose" for s in (1, 2, 3) for gloss in "ab" for n in (1, 2)]
+    put(tmp_path / "few", *names, "signer1/rare/1.pose")
+    untested, alone = check(tmp_path / "few").dataset.notes[-2:]
+    assert untested == "No test clip measures 1 gloss: 'rare'."
+    assert alone.startswith("One signer is left to train on")

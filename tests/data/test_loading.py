@@ -7,8 +7,8 @@ import av
 import pytest
 
 from data_samples import kinds, load, message, put, put_video
-from slrkit import InputError, video
-from slrkit.data.summary import fingerprint
+from slrkit import Clip, InputError, video
+from slrkit.data.summary import clip_mark, fingerprint
 
 
 def folders(root, glosses, takes=3):
@@ -164,3 +164,30 @@ def test_faulty_calls_say_what_to_do(tmp_path):
         load(tmp_path, reader="folder")
     with pytest.raises(InputError, match=r"data\.options.*Did you mean 'levels'"):
         load(tmp_path, options={"level": ["gloss"]})
+
+
+def test_openpose_recordings_are_known_by_all_their_frames_under_any_name(tmp_path):
+    for prefix, last in [("a/x", "1"), ("a/y", "2"), ("b/z/frame", "1"), ("c/w/image", "1")]:
+        for number, text in enumerate(['{"people": []}', last]):
+            file = put(tmp_path, name := f"{prefix}_{number:012}_keypoints.json") / name
+            file.write_text(text)
+    names = ["a/x_000000000000_keypoints.json", "a/y_000000000000_keypoints.json", "b/z", "c/w"]
+    x, y, z, w = (clip_mark(Clip.at(tmp_path / name, id=name)) for name in names)
+    assert x == z == w != y
+    assert ("b/z", "c/w") in kinds(load(tmp_path))["duplicate"]
+
+
+@pytest.mark.parametrize(
+    ("reader", "options", "expected"),
+    [
+        ("elan", {"tier": 1}, "data.options.tier: expected text, in quotes if YAML would"),
+        ("folders", {"levels": "signer,gloss"}, "data.options.levels: expected a list in brackets"),
+        ("folders", {"levels": ["gloss", "who"]}, "data.options.levels.1: input should be 'split'"),
+    ],
+)
+def test_a_faulty_reader_option_takes_one_line(tmp_path, reader, options, expected):
+    with pytest.raises(InputError) as caught:
+        load(tmp_path, reader=reader, options=options)
+    [line] = str(caught.value).splitlines()
+    assert line.startswith(expected)
+    assert line.endswith(f"by the {reader} reader.")

@@ -54,6 +54,31 @@ def test_a_dependent_tier_takes_its_parents_times_unless_it_subdivides_them(tmp_
     assert len(kinds(dataset)["span"]) == 2
 
 
+def test_a_tier_takes_the_participant_of_the_nearest_one_above_it(tmp_path):
+    eaf = document()
+    eaf.add_linguistic_type("note", "Symbolic_Association", timealignable=False)
+    for tier, parent in [("lemma", "RH-IDgloss"), ("English", "lemma")]:
+        eaf.add_tier(tier, "note", parent=parent)
+        eaf.add_ref_annotation(tier, parent, 100, "tomorrow")
+    dataset = load(saved(tmp_path, eaf), options={"tier": "English"})
+    assert (spans(dataset), dataset.clips[0].signer) == ([("tomorrow", 0, 0.5)], "ana")
+
+
+def test_tiers_of_two_signers_on_one_video_are_reported(tmp_path):
+    eaf = document()
+    eaf.add_tier("B", part="Bo")
+    eaf.add_annotation("B", 1300, 1900, "YES")
+    dataset = load(saved(tmp_path, eaf), options={"tier": ["RH-IDgloss", "B"]})
+    assert "Ana, Bo all come from one video" in message(dataset, "second_person")
+
+
+def test_a_damaged_file_in_a_corpus_costs_only_its_own_clips(tmp_path):
+    (tmp_path / "cut.eaf").write_bytes(saved(tmp_path, document()).read_bytes()[:300])
+    dataset = load(tmp_path)
+    assert len(dataset.clips) == 2
+    assert message(dataset, "unreadable").startswith("cut.eaf is left out: not an ELAN file")
+
+
 def test_an_unclear_or_misspelt_tier_lists_the_choices(tmp_path):
     path = saved(tmp_path, document(tiers=["Gloss left", "Gloss right"]))
     with pytest.raises(InputError, match=r"'Gloss left', 'Gloss right'.*data\.options\.tier"):

@@ -1,6 +1,6 @@
 import pytest
 
-from data_samples import kinds, load, put, put_video
+from data_samples import kinds, load, message, put, put_video
 from slrkit import InputError
 from slrkit_plugins.folders.reader import GlossFolders
 
@@ -44,6 +44,26 @@ def test_a_video_and_its_keypoints_are_one_clip(tmp_path):
     put(tmp_path, "b/4.mp4", *frames("keypoints/b/4/4"), "b/5.mp4", *frames("b/5_json/5"))
     clips = GlossFolders().read(tmp_path).clips
     assert [clip.id for clip in clips] == ["a/1.mp4", "a/2.mp4", "a/3.mp4", "b/4.mp4", "b/5.mp4"]
+
+
+def test_keypoint_files_of_one_recording_are_one_clip(tmp_path):
+    put(tmp_path, "a/1.mp4", "a/1.mp4.pose", "a/1.npz", "a/2.npz", "a/2.pose", "a/3.npz")
+    clips = GlossFolders().read(tmp_path).clips
+    assert [clip.id for clip in clips] == ["a/1.mp4", "a/2.pose", "a/3.npz"]
+
+
+def test_a_folder_without_clips_is_noted(tmp_path):
+    put(tmp_path, "a/1.mp4", "b/1.MOD", "cat/photo.jpg", *frames("keypoints/a/1/1"))
+    dataset = GlossFolders().read(tmp_path)
+    assert [clip.gloss for clip in dataset.clips] == ["a", "b"]
+    assert dataset.notes == ("These folders hold no clip, so they are no gloss: cat.",)
+
+
+def test_a_table_that_could_not_be_read_is_pointed_out(tmp_path):
+    put(tmp_path, "nested/videos/1.pose", "nested/labels.xlsx", "flat/1.pose", "flat/signs.csv")
+    assert "If labels.xlsx holds the glosses" in message(load(tmp_path / "nested"), "unlabelled")
+    with pytest.raises(InputError, match=r"If signs\.csv holds the glosses"):
+        load(tmp_path / "flat")
 
 
 def test_keypoints_without_a_video_are_clips(tmp_path):

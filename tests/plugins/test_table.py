@@ -98,3 +98,9 @@ def test_a_folder_is_read_through_its_tables(tmp_path):
     (tmp_path / "old.csv").write_text("video,gloss\nvideos/a.pose,y")
     with pytest.raises(InputError, match="several tables"):
         load(tmp_path)
+
+
+def test_a_folder_with_a_dot_in_its_name_keeps_its_name(tmp_path):
+    put(root := tmp_path / "signs v1.2", "a.pose")
+    (root / "labels.csv").write_text("video,gloss\na.pose,x")
+    assert load(root).name == "signs v1.2"

@@ -1,11 +1,9 @@
 """ASL Citizen: `splits/{train,val,test}.csv` beside `videos/`."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from slrkit import Clip, Dataset, InputError, Reader
 from slrkit.clips import SPLITS
-from slrkit.data import official
 from slrkit.data.files import files_named, stem_and_suffix, videos_by_stem
 from slrkit.data.names import composed, tidy
 from slrkit.data.tables import has_columns, read_table
@@ -37,7 +35,7 @@ class AslCitizen(Reader):
         trained = {clip.gloss for clip in clips if clip.split == "train"}
         others = {clip.gloss for clip in clips if clip.split == "val"} - trained
         glosses = sorted(trained) + sorted(others)
-        return replace(official.listed("ASL Citizen", clips, glosses), notes=notes)
+        return Dataset.listed("ASL Citizen", clips, glosses, notes=notes)
 
 
 def _tables_folder(path: Path) -> Path | None:

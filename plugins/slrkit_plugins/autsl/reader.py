@@ -2,12 +2,10 @@
 
 import re
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from slrkit import Clip, Dataset, InputError, Reader
 from slrkit.clips import Split
-from slrkit.data import official
 from slrkit.data.files import files_named, videos_by_stem
 from slrkit.data.names import split_in
 from slrkit.data.tables import read_rows, read_table
@@ -43,7 +41,7 @@ class Autsl(Reader):
                 id = sample[0].lower()
                 video = videos.get(f"{id}_color")
                 clips.append(Clip(id, video, gloss=gloss, split=split, signer=sample[1]))
-        return replace(official.listed("AUTSL", clips, list(glosses.values())), notes=notes)
+        return Dataset.listed("AUTSL", clips, glosses.values(), notes=notes)
 
 
 def _label_files(path: Path) -> dict[Split, Path]:

@@ -57,18 +57,28 @@ def read_document(path: Path) -> Document:
 
 def _tiers(root: ElementTree.Element) -> dict[str, Tier]:
     spans = _spans(root)
-    participants = {t.get("TIER_ID"): t.get("PARTICIPANT") for t in root.iter("TIER")}
+    by_id = {tier.attrib["TIER_ID"]: tier for tier in root.iter("TIER")}
     tiers = {}
-    for tier in root.iter("TIER"):
+    for name, tier in by_id.items():
         annotations = [
             Annotation(id := element.attrib["ANNOTATION_ID"], value, spans.get(id))
             for element in tier.iterfind("ANNOTATION/*")
             if (value := tidy(element.findtext("ANNOTATION_VALUE", "")))
         ]
         if annotations:
-            participant = tier.get("PARTICIPANT") or participants.get(tier.get("PARENT_REF", ""))
-            tiers[tidy(tier.attrib["TIER_ID"])] = Tier(participant, annotations)
+            tiers[tidy(name)] = Tier(_participant(name, by_id), annotations)
     return tiers
+
+
+def _participant(name: str, tiers: dict[str, ElementTree.Element]) -> str | None:
+    """Return a tier's participant, or that of the nearest tier above it that has one."""
+    for _ in tiers:  # A faulty file's tiers may form a loop.
+        if name not in tiers:
+            break
+        if participant := tidy(tiers[name].get("PARTICIPANT", "")):
+            return participant
+        name = tiers[name].get("PARENT_REF", "")
+    return None
 
 
 def _spans(root: ElementTree.Element) -> dict[str, tuple[int, int]]:

@@ -1,15 +1,14 @@
 """Each annotation on an ELAN tier is a clip of the linked video."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from pydantic import Field
 
 from slrkit import Clip, Dataset, InputError, Problem, Reader
 from slrkit.clips import VIDEO_SUFFIXES
-from slrkit.data import official
-from slrkit.data.files import Finder, stem_and_suffix, walk
+from slrkit.data.files import Finder, name_of, stem_and_suffix, walk
 from slrkit.data.names import composed, span_id, split_named, tidy
 from slrkit.errors import did_you_mean
 from slrkit.wording import count, some
@@ -37,20 +36,19 @@ class Elan(Reader):
 
     def read(self, path: Path) -> Dataset:
         root = path if path.is_dir() else path.parent
-        documents = {file: read_document(file) for file in _files(path)}
+        documents, problems = _documents(path)
         tiers = self._tiers(path, sorted({n for d in documents.values() for n in d.tiers}))
         clips: list[Clip] = []
-        problems: list[Problem] = []
+        finder_of = cache(Finder)
         for file, document in documents.items():
-            for found in self._annotations(file, root, document, tiers):
+            for found in self._annotations(file, root, document, tiers, finder_of(file.parent)):
                 problems.append(found) if isinstance(found, Problem) else clips.append(found)
         notes = [f"The glosses come from the ELAN tier {some([repr(tier) for tier in tiers])}."]
         if any(len(document.videos) > 1 for document in documents.values()):
             notes.append(
                 f"Of the linked videos, number {self.camera} is used (data.options.camera)."
             )
-        dataset = official.listed(path.stem, clips)
-        return replace(dataset, problems=tuple(problems), notes=tuple(notes))
+        return Dataset.listed(name_of(path), clips, problems=problems, notes=notes)
 
     def _tiers(self, path: Path, names: list[str]) -> list[str]:
         if not names:
@@ -73,13 +71,20 @@ class Elan(Reader):
         return list(dict.fromkeys(tiers))
 
     def _annotations(
-        self, file: Path, root: Path, document: Document, tiers: list[str]
+        self, file: Path, root: Path, document: Document, tiers: list[str], finder: Finder
     ) -> Iterator[Clip | Problem]:
         parts = file.relative_to(root).parts
         name = composed("/".join(parts))
         if not (chosen := [document.tiers[tier] for tier in tiers if tier in document.tiers]):
             yield Problem("unlabelled", (), f"{name} has no values on {some(tiers)}.")
             return
+        signers = sorted({tier.participant for tier in chosen if tier.participant}, key=str.lower)
+        if len({signer.lower() for signer in signers}) > 1:
+            message = (
+                f"{name}: the clips of {some(signers)} all come from one video, in which one "
+                "person is followed. Keep to one signer's tiers, and to their camera."
+            )
+            yield Problem("second_person", (), message)
         media = document.videos[self.camera - 1 : self.camera]
         if self.camera > 1 and not media:
             linked = count(len(document.videos), "video")
@@ -87,7 +92,7 @@ class Elan(Reader):
                 f"{file}: data.options.camera is {self.camera}, but it links {linked}."
             )
         places = media[0].paths if media else [file.stem]
-        found = filter(None, map(Finder(file.parent).find, places))
+        found = filter(None, map(finder.find, places))
         video = next((path for path in found if path.is_file()), None)
         if not video:
             message = f"{name}: its video {places[0]!r} is not there. Put it beside the file."
@@ -115,8 +120,19 @@ class Elan(Reader):
                 )
 
 
-def _files(path: Path) -> list[Path]:
+def _documents(path: Path) -> tuple[dict[Path, Document], list[Problem]]:
+    """Read a file, or all below a folder. There, a damaged one costs only its own clips."""
     if not path.is_dir():
-        return [path]
-    found = (folder / name for folder, names in walk(path) for name in names)
-    return [file for file in found if file.suffix.lower() == ".eaf"]
+        return {path: read_document(path)}, []
+    documents, problems = {}, []
+    for file in (folder / name for folder, names in walk(path) for name in names):
+        if file.suffix.lower() == ".eaf":
+            try:
+                documents[file] = read_document(file)
+            except InputError as error:
+                name = composed(file.relative_to(path).as_posix())
+                cause = str(error).removeprefix(f"{file}: ")
+                problems.append(Problem("unreadable", (), f"{name} is left out: {cause}"))
+    if problems and not documents:
+        raise InputError(f"{path}: {problems[0].message}")
+    return documents, problems

@@ -1,14 +1,16 @@
 """Clips labelled by the folders that they lie in."""
 
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
 from slrkit import Clip, Dataset, InputError, Problem, Reader
+from slrkit.data.files import entries, files_named, name_of
 from slrkit.data.names import composed, split_named
 from slrkit.wording import count, some
-from slrkit_plugins.folders.sources import find_sources
+from slrkit_plugins.folders.sources import KEYPOINT_FOLDER, Parts, find_sources
 
 Level = Literal["split", "signer", "gloss", "other"]
 _SIGNER = re.compile(r"(signer|participant|subject)[\W_\d].*", re.IGNORECASE)
@@ -45,10 +47,36 @@ class GlossFolders(Reader):
             f"Left out, as they are not in {'/'.join(levels)} folders: "
             f"{count(len(strays), 'clip')}, {some(strays)}."
         )
+        unread = _unread_table(path) if len({clip.gloss for clip in clips}) < 2 else ""
         if strays and not clips:
-            raise InputError(f"{path}: {message} Put each clip in a folder named for its gloss.")
-        problems = (Problem("unlabelled", tuple(strays), message),) if strays else ()
-        return Dataset(path.resolve().name, tuple(clips), (), problems=problems)
+            advice = unread or "Put each clip in a folder named for its gloss."
+            raise InputError(f"{path}: {message} {advice}")
+        problems = [Problem("unlabelled", tuple(strays), message)] if strays else []
+        problems += [Problem("unlabelled", (), unread)] if unread else []
+        notes = _unused_folders(path, sources) if levels[0] == "gloss" else []
+        return Dataset.listed(name_of(path), clips, problems=problems, notes=notes)
+
+
+def _unread_table(root: Path) -> str:
+    """Point to a table beside the clips, which the table reader has passed over."""
+    for file in files_named(root, r".*\.([ct]sv|xlsx?|ods|numbers)", depth=0):
+        return (
+            f"If {composed(file.name)} holds the glosses, it must be saved as CSV, with columns "
+            "named video and gloss."
+        )
+    return ""
+
+
+def _unused_folders(root: Path, sources: Sequence[Parts]) -> list[str]:
+    used = {parts[0] for parts in sources}
+    names = [
+        composed(entry.name)
+        for entry in entries(root)
+        if entry.name not in used
+        and os.path.isdir(entry)  # noqa: PTH112  (never raises)
+        and not KEYPOINT_FOLDER.fullmatch(entry.name)
+    ]
+    return [f"These folders hold no clip, so they are no gloss: {some(names)}."] if names else []
 
 
 def _levels(folders: Sequence[tuple[str, ...]], root: Path) -> tuple[Level, ...]:

@@ -4,14 +4,15 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from slrkit.clips import VIDEO_SUFFIXES
-from slrkit.data.files import recording_of, stem_and_suffix, walk
+from slrkit.clips import KEYPOINT_FILES, VIDEO_SUFFIXES
+from slrkit.data.files import stem_and_suffix, walk
 from slrkit.data.names import composed, split_named
+from slrkit.data.recordings import recording_of
 
 Parts = tuple[str, ...]
 """A path from the data set's folder."""
 
-_KEYPOINT_FOLDER = re.compile(r"openpose.*|keypoints|json|poses?", re.IGNORECASE)
+KEYPOINT_FOLDER = re.compile(r"openpose.*|keypoints|json|poses?", re.IGNORECASE)
 _KEYPOINT_ENDING = re.compile(r"(_keypoints|_json|_openpose)$")
 
 
@@ -29,7 +30,7 @@ def find_sources(root: Path) -> list[Parts]:
             stem, suffix = stem_and_suffix(name)
             if suffix in VIDEO_SUFFIXES:
                 videos.append((*above, name))
-            elif suffix in (".pose", ".parquet"):
+            elif suffix in KEYPOINT_FILES:
                 keypoints[*above, name] = stem
             elif (recording := recording_of(name)) is not None:
                 first_frames.setdefault(recording, name)
@@ -46,11 +47,22 @@ def find_sources(root: Path) -> list[Parts]:
         else:
             keypoints[above] = _KEYPOINT_ENDING.sub("", above[-1])
 
-    beside = {(parts[:-1], composed(stem_and_suffix(parts[-1])[0])) for parts in videos}
-    anywhere = {stem for _, stem in beside}
+    return videos + _without_video(keypoints, videos)
 
-    def has_video(parts: Parts, stem: str) -> bool:
-        apart = stem in anywhere and any(map(_KEYPOINT_FOLDER.fullmatch, parts))
-        return apart or (parts[:-1], stem) in beside
 
-    return videos + [p for p, stem in keypoints.items() if not has_video(p, composed(stem))]
+def _without_video(keypoints: dict[Parts, str], videos: list[Parts]) -> list[Parts]:
+    """Keep one of the keypoint files of each name, unless a video has that name."""
+    # pose-format names its files a.pose or a.mp4.pose.
+    beside = {
+        (parts[:-1], composed(name))
+        for parts in videos
+        for name in (parts[-1], stem_and_suffix(parts[-1])[0])
+    }
+    anywhere = {name for _, name in beside}
+    kept: dict[tuple[Parts, str], Parts] = {}
+    for parts, stem in keypoints.items():
+        place = parts[:-1], composed(stem)
+        apart = place[1] in anywhere and any(map(KEYPOINT_FOLDER.fullmatch, parts))
+        if not apart and place not in beside:
+            kept[place] = parts  # Names come in order, so .pose wins over .npz.
+    return list(kept.values())

@@ -1,11 +1,10 @@
 """The `kaggle_islr` reader."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from slrkit import Clip, Dataset, InputError, Reader
 from slrkit.data.files import Finder, files_named
-from slrkit.data.official import listed, read_json
+from slrkit.data.official import read_json
 from slrkit.data.tables import has_columns, read_table
 from slrkit.wording import count
 
@@ -38,15 +37,16 @@ class KaggleReader(Reader):
         table = read_table(labels, _COLUMNS)
         clips = (
             Clip(
-                row.text("path")
-                .replace("\\", "/")
-                .removeprefix(f"{_LANDMARKS}/")
-                .removesuffix(".parquet"),
+                _id(row.text("path")),
                 keypoints=finder.find(row["path"]),
                 gloss=spellings.get(row["sign"].lower(), row.text("sign")),
                 signer=row["participant_id"] or None,
             )
             for row in table.rows
         )
-        dataset = listed("Kaggle ISLR", clips, sorted(classes, key=classes.__getitem__))
-        return replace(dataset, notes=table.notes)
+        glosses = sorted(classes, key=classes.__getitem__)
+        return Dataset.listed("Kaggle ISLR", clips, glosses, notes=table.notes)
+
+
+def _id(path: str) -> str:
+    return path.replace("\\", "/").removeprefix(f"{_LANDMARKS}/").removesuffix(".parquet")

@@ -1,13 +1,11 @@
 """LSA64, whose file names are its labels: `<sign>_<signer>_<repetition>.mp4`."""
 
 from collections import Counter
-from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
 from slrkit import Clip, Dataset, InputError, Reader
 from slrkit.clips import Split
-from slrkit.data import official
 from slrkit.data.files import files_named
 from slrkit.data.tables import read_rows
 
@@ -51,7 +49,7 @@ class Lsa64(Reader):
             for id, (sign, signer) in _NAMES.items()
         ]
         note = "LSA64 has no official split. By default, signers 1-8 train, 9 validates, 10 tests."
-        return replace(official.listed("LSA64", clips, list(glosses.values())), notes=(note,))
+        return Dataset.listed("LSA64", clips, glosses.values(), notes=[note])
 
 
 def _glosses(path: Path) -> dict[int, str]:

@@ -8,7 +8,6 @@ from slrkit import Clip, Dataset, InputError, Reader
 from slrkit.clips import Split
 from slrkit.data.files import Finder, files_named, walk
 from slrkit.data.names import composed
-from slrkit.data.official import listed
 from slrkit.data.tables import read_table
 
 _SAMPLE = re.compile(r"(.+)_[0-9]+_Datos\.csv", re.IGNORECASE)
@@ -46,7 +45,7 @@ class LsmReader(Reader):
                     clips[clip.id.lower()] = clip
         if not clips:
             raise InputError(f"{path}: no LSM sample, named like Lunes_7_Datos.csv, is here.")
-        return listed("LSM", clips.values())
+        return Dataset.listed("LSM", clips.values())
 
 
 def _clip(folders: list[str], name: str, file: Path | None) -> Clip | None:

@@ -11,6 +11,7 @@ from slrkit import Clip, ClipError, Dataset, InputError, Reader
 from slrkit.clips import SPLITS, Split
 from slrkit.data import official
 from slrkit.data.files import files_named, stem_and_suffix, videos_by_stem
+from slrkit.video import probe
 
 _LIST = r"MSASL_{split}\.json|MS_ASL_SI_ASL\d+_{split}\.json"
 _ANY_LIST = _LIST.format(split="(train|val|test)")
@@ -66,7 +67,7 @@ class Msasl(Reader):
         ordered = [
             glosses.get(label, f"class {label}") for label in range(max(glosses, default=-1) + 1)
         ]
-        dataset = official.listed("MS-ASL", clips, ordered)
+        dataset = Dataset.listed("MS-ASL", clips, ordered)
         return official.subset(dataset, self.subset, (100, 200, 500, 1000))
 
     def _clip(
@@ -100,8 +101,6 @@ def _span(entry: _Entry, video: Path) -> tuple[float, float | None]:
     if entry.start_time is not None and entry.end_time is not None:
         return entry.start_time, entry.end_time
     # The variant lists give frame numbers alone, which only the video's rate can turn into times.
-    from slrkit.video import probe
-
     with suppress(ClipError):  # The core's checks name an unreadable file.
         fps = probe(video).fps
         return entry.start / fps, entry.end / fps

@@ -1,8 +1,7 @@
-"""Finds a clip's OpenPose files: one for each frame, `<name>_<number>_keypoints.json`."""
+"""Finds a clip's OpenPose files, in the places where people keep them."""
 
 import os
 import re
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -10,14 +9,11 @@ from pathlib import Path
 
 from slrkit import Clip, ClipError
 from slrkit.data.names import composed
+from slrkit.data.recordings import recording_of, recordings_in, scan_recordings
 
 WLASL_FOLDER = "pose_per_individual_videos"
 _SIDE_FOLDERS = ("openpose", "keypoints", "json", "openpose_output/json", WLASL_FOLDER)
 _VIDEO_FOLDER = re.compile(r"videos?$|clips$|^rgb|^wlasl\d", re.IGNORECASE)
-_FRAME_FILE = re.compile(r"(?!\.)(.*?)[_-]?([0-9]+)_keypoints\.json", re.IGNORECASE)
-
-Listing = dict[str, dict[str, str]]
-"""A folder's frame files: by the name that they share, then by their number as written."""
 
 
 @dataclass(frozen=True)
@@ -30,8 +26,8 @@ class Recording:
     def frames(self) -> dict[str, Path]:
         """Map each frame's number, as written, to its file."""
         if self.name is not None:
-            files = _listing(str(self.folder)).get(self.name, {})
-        elif len(listing := _scan(str(self.folder))) == 1:
+            files = recordings_in(self.folder).get(self.name, {})
+        elif len(listing := scan_recordings(self.folder)) == 1:
             [files] = listing.values()
         elif not (files := listing.get(composed(self.folder.name), {})):
             raise ClipError(
@@ -44,15 +40,14 @@ class Recording:
 def find_recording(clip: Clip) -> Recording | None:
     """Look where the clip says, or else around its video."""
     if clip.keypoints is not None:
-        if match := _FRAME_FILE.fullmatch(clip.keypoints.name):
-            found = clip.keypoints.is_file()
-            return Recording(clip.keypoints.parent, composed(match[1])) if found else None
+        if (name := recording_of(clip.keypoints.name)) is not None:
+            return Recording(clip.keypoints.parent, name) if clip.keypoints.is_file() else None
         return Recording(clip.keypoints) if _holds_frames(str(clip.keypoints)) else None
     stem = clip.path.stem
     for folder in _places(clip.path.parent):
         if _holds_frames(f"{folder}{os.sep}{stem}"):
             return Recording(Path(folder, stem))
-        if composed(stem) in _listing(folder):
+        if composed(stem) in recordings_in(folder):
             return Recording(Path(folder), composed(stem))
     for suffix in ("_keypoints", "_json", "_openpose"):
         if _holds_frames(f"{clip.path.parent}{os.sep}{stem}{suffix}"):
@@ -83,32 +78,6 @@ def _side_places(folder: Path) -> list[tuple[str, list[str]]]:
 def _holds_frames(folder: str) -> bool:
     try:
         with os.scandir(folder) as entries:
-            return any(_FRAME_FILE.fullmatch(entry.name) for entry in entries)
+            return any(recording_of(entry.name) is not None for entry in entries)
     except OSError:
         return False
-
-
-def _listing(folder: str) -> Listing:
-    """List a folder that many clips share, once for as long as it stays unchanged."""
-    try:
-        changed_ns = os.stat(folder).st_mtime_ns  # noqa: PTH116
-        # File times are coarse: a folder changed just now may change again under the same time.
-        if abs(time.time_ns() - changed_ns) < 50_000_000:
-            return _scan(folder)
-        return _settled_scan(folder, changed_ns)
-    except OSError:
-        return {}
-
-
-@lru_cache(maxsize=8192)
-def _settled_scan(folder: str, _changed_ns: int) -> Listing:
-    return _scan(folder)
-
-
-def _scan(folder: str) -> Listing:
-    listing: Listing = {}
-    with os.scandir(folder) as entries:
-        for entry in entries:
-            if entry.name[-5:].lower() == ".json" and (match := _FRAME_FILE.fullmatch(entry.name)):
-                listing.setdefault(composed(match[1]), {})[match[2]] = entry.name
-    return listing

@@ -6,9 +6,9 @@ from typing import Any
 
 from slrkit import Clip, Dataset, InputError, Problem, Reader
 from slrkit.clips import Split
-from slrkit.data.files import Finder, files_named
+from slrkit.data.files import Finder, files_named, name_of
 from slrkit.data.names import composed, span_id, split_in, split_named
-from slrkit.data.tables import Row, Table, has_columns, read_table
+from slrkit.data.tables import Row, Sheet, has_columns, read_table
 from slrkit.wording import some
 
 _ALIASES = {
@@ -53,32 +53,28 @@ class LabelTable(Reader):
             names = some([file.name for file in tables])
             raise InputError(f"{path}: several tables list clips ({names}). Give the path of one.")
         finder = Finder(path if path.is_dir() else path.parent)
-        clips, missing, problems = [], [], []
+        clips, problems = [], []
         for file, table in tables.items():
             for row in table.rows:
                 if blank := [column for column in _REQUIRED if not row[column]]:
                     message = f"{file.name}, row {row.line} is left out: it has no {blank[0]}."
                     problems.append(Problem("unlabelled", (), message))
                     continue
-                clip = _clip(row, finder, splits[file])
-                if clip.video or clip.keypoints:
-                    clips.append(clip)
-                    continue
-                missing.append(clip)
-                if near := finder.near(row["video"]):
+                clips.append(clip := _clip(row, finder, splits[file]))
+                if not (clip.video or clip.keypoints) and (near := finder.near(row["video"])):
                     message = (
                         f"{file.name}, row {row.line}: there is no {row['video']!r}. "
                         f"Did you mean {composed(_name(near, '', finder.root))!r}?"
                     )
                     problems.append(Problem("misnamed", (clip.id,), message))
-        if problems and not clips and not missing:
+        if problems and not clips:
             raise InputError(f"{path}: no row has both a video and a gloss.")
         notes = [note for table in tables.values() for note in table.notes]
         if path.is_dir():
             notes.append(f"The labels come from {some([file.name for file in tables])}.")
-        return Dataset(path.stem, tuple(clips), (), tuple(missing), tuple(problems), tuple(notes))
+        return Dataset.listed(name_of(path), clips, problems=problems, notes=notes)
 
-    def _table(self, path: Path) -> Table:
+    def _table(self, path: Path) -> Sheet:
         table = read_table(
             path, _REQUIRED, optional=_OPTIONAL, aliases=_ALIASES, encoding=self.encoding
         )

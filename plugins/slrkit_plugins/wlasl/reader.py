@@ -62,7 +62,7 @@ class Wlasl(Reader):
         else:
             annotations = _from_nslt(path, root)
         glosses = [entry.gloss for entry in annotations]
-        dataset = official.listed("WLASL", self._clips(annotations, root), glosses)
+        dataset = Dataset.listed("WLASL", self._clips(annotations, root), glosses)
         size = self.subset or (int(named_subset[1]) if named_subset else None)
         return official.subset(dataset, size, (100, 300, 1000, 2000))
 
