@@ -16,7 +16,6 @@ import loky
 import numpy as np
 import timm
 import torch
-from accelerate import Accelerator
 
 from plain_networks import PlainI3D, PlainSTGCN
 from slrkit.cache import Cache
@@ -104,9 +103,7 @@ def time_ours(stream, examples, num_glosses, device, epochs):
     network = stream.build(num_glosses, stream.test_view(examples[0])).to(device).train()
     steps = batches_per_epoch(stream, len(examples))
     optimisation = stream.optimisation(network, steps * 2 * (epochs + 1))
-    gradients = Gradients(
-        stream, network, Accelerator(device_placement=False), clips_at_once=stream.batch_size
-    )
+    gradients = Gradients(stream, network, clips_at_once=stream.batch_size)
     batches = training_batches(stream, examples, seed=0, epochs=range(epochs + 2), device=device)
     with torch.backends.cudnn.flags(enabled=True, benchmark=True):
         fed_s, first_s = seconds_per_epoch(

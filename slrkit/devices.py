@@ -5,12 +5,16 @@ import re
 from slrkit.errors import InputError
 
 
+def check_device_name(name: str) -> str:
+    if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", name):
+        raise InputError(f"the device {name!r} is not one of auto, cpu, cuda, cuda:N and mps.")
+    return name
+
+
 def pick_device(name: str = "auto") -> str:
     """Turn "auto", "cpu", "mps", "cuda" or "cuda:N" into a torch device that exists here."""
-    if name == "cpu":
+    if check_device_name(name) == "cpu":
         return name
-    if not re.fullmatch(r"auto|mps|cuda(:\d+)?", name):
-        raise InputError(f"the device {name!r} is not one of auto, cpu, cuda, cuda:N and mps.")
     import torch
 
     present = [f"cuda:{index}" for index in range(torch.cuda.device_count())]

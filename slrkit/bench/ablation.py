@@ -88,7 +88,7 @@ def _measured(
     known = val_labels >= 0
     fitting = {name: scores[known] for name, scores in val.items()}
     for subset in subsets:
-        if faults := fusion.faults(subset):
+        if faults := fusion.faults(subset, has_validation=bool(known.any())):
             raise InputError(
                 f"the fusion can't fuse only {' + '.join(subset)}: {faults[0]} "
                 "Name one that can, as in --fusion mean."

@@ -18,6 +18,7 @@ from slrkit.runs import summary
 from slrkit.runs.answers import Answer, Tally
 from slrkit.runs.folder import claimed, clear_everything, folder_name
 from slrkit.runs.job import RunResult, run
+from slrkit.runs.launcher import led
 from slrkit.runs.report.page import series_page
 from slrkit.runs.stored import METRICS, RUN_FORMAT, StoredRun
 from slrkit.storage import write_file
@@ -41,6 +42,7 @@ class Series:
         return str(self.folder)
 
 
+@led
 def repeat(
     recipe: str | os.PathLike[str],
     *,

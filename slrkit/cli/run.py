@@ -36,6 +36,11 @@ def _seeds(_context: click.Context, _option: click.Parameter, lists: tuple[str, 
 )
 @shared.recipe_settings
 @shared.device
+@click.option(
+    "--ray",
+    metavar="ADDRESS",
+    help="Extract and train on a Ray cluster: its head's HOST:PORT, auto, or local to start one.",
+)
 @shared.workers
 @shared.clip_timeout
 @click.option(
@@ -56,7 +61,12 @@ def command(
     carries on where it stopped.
     """
     import slrkit
+    from slrkit.runs.launcher import follow, is_follower
 
+    if is_follower():
+        # The leader reports. An exit with its error would have the launcher kill it before then.
+        follow()
+        return
     if trackers:
         options["trackers"] = [name for name in trackers if name != "none"]
     if folds or len(seeds) > 1:

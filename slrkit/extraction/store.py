@@ -1,7 +1,6 @@
 """A data set's features, in the cache."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from functools import partial
 from statistics import median_low
 
@@ -12,9 +11,6 @@ from slrkit.errors import ClipError
 from slrkit.extraction.plan import Keys, Plan
 from slrkit.extraction.workers import Workers
 from slrkit.features.base import Feature
-
-# Enough processes to keep one GPU busy while others decode and compress.
-_GPU_WORKERS = 6
 
 
 class FeatureStore:
@@ -43,12 +39,12 @@ class FeatureStore:
 
     def lacking(self, clips: Iterable[Clip], plan: Plan | None = None) -> list[Clip]:
         """Keep the usable clips of which some feature is still to be made."""
-        names = (plan or self.plan).steps
-        return [
-            clip
-            for clip in self.usable(clips)
-            if not all(self.cache.holds("features", self.keys[clip.id][name]) for name in names)
-        ]
+        return [clip for clip in self.usable(clips) if self.absent(clip, plan)]
+
+    def absent(self, clip: Clip, plan: Plan | None = None) -> list[str]:
+        """Name a clip's features that are still to be made."""
+        keys, names = self.keys[clip.id], (plan or self.plan).steps
+        return [name for name in names if not self.cache.holds("features", keys[name])]
 
     def fill(self, clips: Sequence[Clip], workers: Workers) -> float:
         """Extract the clips' missing features. A clip that fails is noted in `failures`.
@@ -58,9 +54,8 @@ class FeatureStore:
         on_cpu = self.plan.without_accelerated()
         if self.plan.device == "cpu" or len(on_cpu.steps) == len(self.plan.steps):
             return self._fill(self.plan, clips, workers, "Extracting")
-        few = replace(workers, count=min(workers.size, _GPU_WORKERS))
         seconds = self._fill(on_cpu, clips, workers, "Extracting")
-        return seconds + self._fill(self.plan, clips, few, "Extracting on the GPU")
+        return seconds + self._fill(self.plan, clips, workers.on_gpu(), "Extracting on the GPU")
 
     def load(self, clip: Clip, names: Iterable[str]) -> dict[str, Feature]:
         return self.plan.load(names, self.keys[clip.id], self.cache)

@@ -8,10 +8,10 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from multiprocessing import resource_tracker
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import loky
 import psutil
@@ -25,6 +25,8 @@ from slrkit.video import probe
 _Result = TypeVar("_Result")
 
 DEFAULT_TIMEOUT_S = 120.0
+# Enough processes to keep one GPU busy while others decode and compress.
+WORKERS_PER_GPU = 6
 _THREAD_VARIABLES = (
     "OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS",
     "OPENCV_FOR_THREADS_NUM",
@@ -41,15 +43,21 @@ class Workers:
     Attributes:
         count: None means one a core, as far as memory allows.
         timeout_s: A clip may take this long, and as long again for each second of its video.
+        threads: Of each process. None means that they divide the cores between them.
     """
 
     count: int | None = None
     timeout_s: float = DEFAULT_TIMEOUT_S
+    threads: int | None = None
 
     @property
     def size(self) -> int:
         room = max(1, psutil.virtual_memory().total // _WORKER_MEMORY_BYTES - 2)
         return self.count or min(loky.cpu_count(), room)
+
+    def on_gpu(self) -> Self:
+        """Return the workers for extractors that use the GPU."""
+        return replace(self, count=min(self.size, WORKERS_PER_GPU))
 
     def map(
         self, function: Callable[..., _Result], jobs: Sequence[tuple[Any, ...]]
@@ -57,7 +65,7 @@ class Workers:
         """Call `function(clip, ...)` on each job, and yield (its place, outcome) as they finish."""
         pending = list(enumerate(jobs))[::-1]
         size = min(self.size, len(jobs))
-        threads = max(1, loky.cpu_count() // max(size, 1))
+        threads = self.threads or max(1, loky.cpu_count() // max(size, 1))
         pool = [_Worker(threads) for _ in range(size)]
         suspects: set[int] = set()
         try:

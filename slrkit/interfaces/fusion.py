@@ -12,8 +12,12 @@ from slrkit.interfaces.component import Component
 class Fusion(Component):
     """Combines streams. The core has already lined their clips and glosses up."""
 
-    def faults(self, streams: Sequence[str]) -> list[str]:
-        """Describe what stops it from fusing streams of these names."""
+    def faults(self, streams: Sequence[str], *, has_validation: bool = True) -> list[str]:
+        """Describe what stops it from fusing streams of these names.
+
+        Args:
+            has_validation: False once a run has found that there are no clips to `fit` on.
+        """
         return []
 
     def fit(self, probs: Mapping[str, np.ndarray], labels: np.ndarray) -> Self:

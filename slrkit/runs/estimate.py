@@ -3,6 +3,7 @@
 import logging
 import shutil
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -12,6 +13,7 @@ from slrkit.errors import ClipError, InputError
 from slrkit.extraction.store import FeatureStore
 from slrkit.extraction.workers import Workers
 from slrkit.progress import duration, file_size
+from slrkit.runs.machine import Machine
 from slrkit.training.jobs import StreamJob
 from slrkit.training.sizing import seconds_per_clip
 from slrkit.training.trained import seeded
@@ -22,53 +24,68 @@ _LONG_S = 2 * 3600
 _SAMPLES_PER_WORKER = 2
 # Scoring a clip takes about this share of the time of training on it.
 _SCORING_SHARE = 1 / 3
+# A checkpoint has the weights, the best weights and Adam's two moments, and is there twice while
+# it is replaced.
+_CHECKPOINT_COPIES = 8
+
+
+class _Cost(NamedTuple):
+    seconds: float = 0.0
+    size_bytes: float = 0.0
 
 
 def announce_estimate(
-    jobs: Sequence[StreamJob], store: FeatureStore, workers: Workers, *, advice: str
+    jobs: Sequence[StreamJob], workers: Workers, machine: Machine, *, advice: str
 ) -> None:
     """Log the estimate, with `advice` if it is long. Stop if the disk is too small.
 
     The sampled clips' features stay in the cache, so little of this work is extra.
     """
-    clips = jobs[0].dataset.clips
-    extracting_s, disk_bytes = _extraction_cost(store, clips, workers)
+    store = jobs[0].store
+    extracting = _extraction_cost(store, jobs[0].dataset.clips, workers)
     untrained = [job for job in jobs if not job.is_cached]
-    training_s = sum(_training_seconds(job) for job in untrained)
-    if not untrained and not disk_bytes:
+    if not untrained and not extracting.size_bytes:
         return
-    total_s = extracting_s + training_s
+    costs = list(machine.each(_training_cost, untrained))
+    seconds, sizes = [c.seconds for c in costs], sorted(c.size_bytes for c in costs)
+    at_once = machine.streams_at_once
+    training_s = max([sum(seconds) / at_once, *seconds])
+    disk_bytes = extracting.size_bytes + sum(sizes) + _CHECKPOINT_COPIES * sum(sizes[-at_once:])
+    total_s = extracting.seconds + training_s
     logger.info(
         "Estimate: roughly %s (%s extracting, %s training) and %s of cache in %s.%s",
-        *(duration(total_s), duration(extracting_s), duration(training_s), file_size(disk_bytes)),
-        *(store.cache.root, f" {advice}" if total_s > _LONG_S and advice else ""),
+        *map(duration, (total_s, extracting.seconds, training_s)),
+        file_size(disk_bytes),
+        store.cache.root,
+        f" {advice}" if total_s > _LONG_S and advice else "",
     )
     store.cache.root.mkdir(parents=True, exist_ok=True)
     if disk_bytes > (free := shutil.disk_usage(store.cache.root).free):
         raise InputError(
-            f"the features need about {file_size(disk_bytes)}, but {store.cache.root} has "
-            f"{file_size(free)} free. Point SLRKIT_CACHE at a larger disk, "
+            f"the features and checkpoints need about {file_size(disk_bytes)}, but "
+            f"{store.cache.root} has {file_size(free)} free. Point SLRKIT_CACHE at a larger disk, "
             "or run `slrkit cache prune`."
         )
 
 
-def _extraction_cost(
-    store: FeatureStore, clips: Sequence[Clip], workers: Workers
-) -> tuple[float, float]:
+def _extraction_cost(store: FeatureStore, clips: Sequence[Clip], workers: Workers) -> _Cost:
     lacking = store.lacking(clips)
     if not lacking:
-        return 0.0, 0.0
+        return _Cost()
     sample = lacking[:: max(1, len(lacking) // (_SAMPLES_PER_WORKER * workers.size))]
+    # Features that an earlier recipe left in the cache take no more room.
+    absent = {clip.id: store.absent(clip) for clip in sample}
     seconds = store.fill(sample, workers)
-    sizes = [store.size_bytes(clip, store.plan.steps) for clip in store.usable(sample)]
+    sizes = [store.size_bytes(clip, absent[clip.id]) for clip in store.usable(sample)]
     left = len(lacking) - len(sample)
-    return seconds * left, float(np.mean(sizes or [0])) * left
+    return _Cost(seconds * left, float(np.mean(sizes or [0])) * left)
 
 
-def _training_seconds(job: StreamJob) -> float:
+def _training_cost(job: StreamJob) -> _Cost:
+    """Measure the time of the whole training, and the size of the weights."""
     stream, store, train = job.part.component, job.store, job.dataset.split("train")
     for clip in store.usable(job.dataset.clips):
-        if store.lacking([clip]):
+        if store.absent(clip):
             continue
         try:
             prepared = stream.prepare(store.load(clip, stream.inputs()))
@@ -80,5 +97,6 @@ def _training_seconds(job: StreamJob) -> float:
             network = stream.build(len(job.dataset.glosses), stream.test_view(prepared))
             clip_s = seconds_per_clip(stream, network.to(device), view, device)
         clips_per_epoch = len(train) + _SCORING_SHARE * len(job.dataset.split("val"))
-        return clip_s * clips_per_epoch * stream.epochs_for(len(train))
-    return 0.0
+        size_bytes = sum(tensor.nbytes for tensor in network.state_dict().values())
+        return _Cost(clip_s * clips_per_epoch * stream.epochs_for(len(train)), size_bytes)
+    return _Cost()

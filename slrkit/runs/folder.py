@@ -9,13 +9,15 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
+from slrkit.digests import content_digest, digest
 from slrkit.errors import InputError
 from slrkit.model_folder import remove_model
 from slrkit.runs.stored import METRICS, SCORES
+from slrkit.storage import write_file
 
 _FILES = (METRICS, "predictions.csv", "report.html", "recipe.yaml", SCORES)
 _RESULTS = (*_FILES, "model")
-# Marks a folder as a run's, before it has results.
+# Marks a folder as a run's before it has results, and holds their seal afterwards.
 _LOCK = ".slrkit-run"
 
 
@@ -60,6 +62,23 @@ def clear_results(folder: Path) -> None:
     """Remove earlier results. `metrics.json` is written last, so it marks a complete run."""
     (folder / METRICS).unlink(missing_ok=True)
     remove_model(folder / "model")
+
+
+def seal(folder: Path, inputs: str) -> None:
+    """Note that the folder's results, as they are now, came from these inputs."""
+    write_file(folder / _LOCK, _seal_of(folder, inputs))
+
+
+def is_sealed(folder: Path, inputs: str) -> bool:
+    """Say whether the folder has the results of these inputs, with no file lost or changed."""
+    noted = (folder / _LOCK).read_bytes()
+    return bool(noted) and noted == _seal_of(folder, inputs).encode()
+
+
+def _seal_of(folder: Path, inputs: str) -> str:
+    paths = (folder / name for name in _RESULTS)
+    logs = sorted(path.relative_to(folder).as_posix() for path in folder.glob("logs/*/*"))
+    return digest(inputs, [path.exists() and content_digest(path) for path in paths], logs)
 
 
 def _lock(folder: Path) -> BaseFileLock:

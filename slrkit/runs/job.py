@@ -1,23 +1,24 @@
 """`slrkit.run`: extract, train each stream, fuse, evaluate."""
 
+import json
 import logging
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 import slrkit
 from slrkit import demo
 from slrkit.cache import Cache
-from slrkit.clips import Dataset, Split
+from slrkit.clips import Clip, Dataset, Split
 from slrkit.data.loading import load_dataset
-from slrkit.data.summary import clip_mark, fingerprint, training_fingerprint
-from slrkit.devices import pick_device
-from slrkit.digests import digest
-from slrkit.errors import InputError
+from slrkit.data.summary import clip_mark, coverage, fingerprint, training_fingerprint
+from slrkit.digests import digest, package_digest
+from slrkit.errors import InputError, RecipeError, missing_extra
 from slrkit.evaluation.calibration import tempered
 from slrkit.extraction.plan import Plan
 from slrkit.extraction.sources import check_landmarks, with_keypoint_source
@@ -30,14 +31,17 @@ from slrkit.recipes.recipe import QUICK, Recipe, load_recipe
 from slrkit.recipes.settings import Settings
 from slrkit.registry import installed
 from slrkit.runs.estimate import announce_estimate
-from slrkit.runs.folder import claimed, clear_results, folder_name
+from slrkit.runs.folder import claimed, clear_results, folder_name, is_sealed, seal
+from slrkit.runs.launcher import led, team
+from slrkit.runs.machine import Machine, leaders_device
 from slrkit.runs.outputs import write_outputs
 from slrkit.runs.report.sketches import Sketcher
 from slrkit.runs.results import SplitScores, data_metrics
-from slrkit.runs.stored import RUN_FORMAT
+from slrkit.runs.stored import METRICS, RUN_FORMAT
 from slrkit.runs.summary import data_line
-from slrkit.training.jobs import StreamJob
-from slrkit.training.tracking import announce, chosen_trackers, tracked
+from slrkit.training.jobs import Outcome, StreamJob
+from slrkit.training.tracking import announce, check_trackers, default_trackers, tracked
+from slrkit.training.trained import TrainedStream
 from slrkit.training.warm_start import WarmStart
 from slrkit.vocabulary.tuning import warm_starts
 
@@ -63,6 +67,7 @@ class RunResult:
         return str(self.folder)
 
 
+@led
 def run(
     recipe: str | os.PathLike[str],
     *,
@@ -73,6 +78,7 @@ def run(
     settings: Settings = (),
     start_from: str | os.PathLike[str] | None = None,
     device: str = "auto",
+    ray: str | None = None,
     workers: int | None = None,
     clip_timeout_s: float = DEFAULT_TIMEOUT_S,
     overwrite: bool = False,
@@ -82,12 +88,15 @@ def run(
 ) -> RunResult:
     """Train and evaluate a recipe. Repeated after an interruption, it carries on.
 
+    Under torchrun or `accelerate launch`, every process makes the call and gets the result.
+
     Args:
         recipe: A file, or the name of an installed recipe.
         data: A data set. Without one, the synthetic demo is used, at the quick preset.
         out: The run folder. The default is a free one under `runs/`.
         settings: Changes to the recipe, such as `{"streams.*.epochs": 5}`.
         start_from: A model whose streams, by name, give the starting weights.
+        ray: Work on a Ray cluster: its head's HOST:PORT, "auto", or "local" to start one.
         workers: Extraction processes. The default is one a core.
         clip_timeout_s: What a clip's extraction may take, and again for each second of video.
         overwrite: Replace another run's results in `out`.
@@ -95,22 +104,30 @@ def run(
         trackers: accelerate's trackers to log to. The default is TensorBoard, if it is installed.
         pictures: Put video frames behind the report's skeletons. They show people.
     """
-    if int(os.environ.get("WORLD_SIZE", "1")) > 1:
-        raise InputError("a run uses one process and one device: start it without a launcher.")
     chosen = load_recipe(
         os.fspath(recipe), preset=preset, settings=settings, seed=seed, prefer_quick=data is None
     )
     starts = warm_starts(Path(start_from).expanduser(), chosen.streams) if start_from else {}
-    trackers = chosen_trackers(trackers)
+    check_trackers(trackers or ())
     warn_of(installed().faults, "`slrkit plugins` lists all")
-    with showing(progress):
+    with showing(progress), _machine(ray, device, Workers(workers, clip_timeout_s)) as machine:
         path = demo.folder() if data is None else Path(data).expanduser()
-        job = _Job(chosen, _read_data(path, chosen), pick_device(device), starts)
+        job = _Job(chosen, _read_data(path, chosen), machine, starts)
         target = None if out is None else Path(out).expanduser()
         with claimed(target, name=job.name, run_id=job.run_id, overwrite=overwrite) as folder:
-            job.extract(Workers(workers, clip_timeout_s))
-            job.train(folder, trackers)
-            return job.finish(folder, pictures=pictures)
+            return job.run_in(folder, trackers=trackers, pictures=pictures)
+
+
+def _machine(ray: str | None, device: str, workers: Workers) -> AbstractContextManager[Machine]:
+    if ray is None:
+        return nullcontext(Machine(leaders_device(device, team()), workers))
+    if team().size > 1:
+        raise InputError("Ray starts its own processes: use --ray without a launcher.")
+    if not find_spec("ray"):
+        raise missing_extra("ray", "--ray")
+    from slrkit.runs.cluster import cluster
+
+    return cluster(ray, device, workers)
 
 
 def _read_data(path: Path, recipe: Recipe) -> Dataset:
@@ -122,9 +139,8 @@ def _read_data(path: Path, recipe: Recipe) -> Dataset:
         note = "The validation clips were trained on, and each stream's last epoch is kept."
         dataset = replace(dataset, clips=clips, notes=(*dataset.notes, note))
     if not dataset.split("val"):
-        # A fusion that needs validation clips says so now, before the long work.
-        nothing = {name: np.empty((0, len(dataset.glosses))) for name in recipe.streams}
-        recipe.fusion.component.fit(nothing, np.empty(0, int))
+        if faults := recipe.fusion.component.faults(list(recipe.streams), has_validation=False):
+            raise RecipeError("\n".join(f"fusion: {fault}" for fault in faults))
         note = "With no validation clips, the scores are not calibrated."
         dataset = replace(dataset, notes=(*dataset.notes, note))
     logger.info("Data: %s", data_line(data_metrics(dataset)))
@@ -145,12 +161,12 @@ class _Job:
     """One run. Building it makes every check that needs no long work."""
 
     def __init__(
-        self, recipe: Recipe, dataset: Dataset, device: str, starts: Mapping[str, WarmStart]
+        self, recipe: Recipe, dataset: Dataset, machine: Machine, starts: Mapping[str, WarmStart]
     ) -> None:
         features = with_keypoint_source(recipe.features, dataset.clips)
         check_landmarks(features, recipe.streams, dataset.clips)
         self.recipe, self.dataset = replace(recipe, features=features), dataset
-        header = recipe.header
+        self.machine, header, device = machine, recipe.header, machine.device
         self.keypoints = {
             name: part.use
             for name, part in features.items()
@@ -159,9 +175,9 @@ class _Job:
         self.caveat = _caveat(header.preset, dataset)
         if self.caveat:
             logger.warning("%s", self.caveat)
-        logger.info(
-            "Keypoints: %s. Device: %s.", ", ".join(self.keypoints.values()) or "none", device
-        )
+        processes = f", {team().size} processes" * (team().size > 1)
+        sources = ", ".join(self.keypoints.values()) or "none"
+        logger.info("Keypoints: %s. Device: %s%s.", sources, machine.description, processes)
         stored = (part.component for name, part in features.items() if name in self.keypoints)
         if not (dataset.synthetic or all(getattr(source, "tracks", True) for source in stored)):
             logger.info(_STORED_KEYPOINTS_ADVICE)
@@ -189,10 +205,36 @@ class _Job:
         suffix = "-demo" if self.dataset.synthetic else "-quick" * (header.preset == QUICK)
         return folder_name(header.name) + suffix
 
-    def extract(self, workers: Workers) -> None:
+    def run_in(self, folder: Path, *, trackers: Sequence[str] | None, pictures: bool) -> RunResult:
+        """Do what is left of the run. Clips that failed before are tried again."""
+        self._extract()
+        dataset = self.dataset
+        held_out = self.store.usable(c for c in dataset.clips if c.split in _SCORED_SPLITS)
+        logging_to = trackers if trackers is not None else find_spec("tensorboard") is not None
+        inputs = digest(
+            [self.run_id, package_digest(Path(slrkit.__file__).parent), self._versions()],
+            [dataset.name, dataset.notes, dataset.problems, [c.signer for c in dataset.clips]],
+            [coverage(dataset), self.store.failures, pictures, logging_to],
+        )
+        if is_sealed(folder, inputs):
+            logger.info("%s has this run's results already.", folder)
+            metrics = json.loads((folder / METRICS).read_bytes())
+        else:
+            trackers = default_trackers() if trackers is None else trackers
+            metrics = self._finish(folder, self._train(held_out, folder, trackers), pictures)
+            seal(folder, inputs)
+        failed, split = (
+            {entry["clip"] for entry in metrics["failed"]},
+            next(iter(metrics["splits"])),
+        )
+        example = next(c for c in held_out if c.split == split and c.id not in failed)
+        return RunResult(folder, metrics, example.path)
+
+    def _extract(self) -> None:
+        workers = self.machine.workers_for(list(self.recipe.features.values()))
         if not self.dataset.synthetic:
             advice = "" if self.recipe.header.preset == QUICK else _LONG_RUN_ADVICE
-            announce_estimate(list(self.streams.values()), self.store, workers, advice=advice)
+            announce_estimate(list(self.streams.values()), workers, self.machine, advice=advice)
         self.store.fill(self.dataset.clips, workers)
         failures = self.store.failures
         if len(self.store.usable(self.dataset.split("train"))) < 2:
@@ -201,19 +243,25 @@ class _Job:
         lines = [f"{clip} is left out: {cause}." for clip, cause in sorted(failures.items())]
         warn_of(lines, "the report lists all")
 
-    def train(self, folder: Path, trackers: Sequence[str]) -> None:
-        for name, job in self.streams.items():
+    def _train(
+        self, held_out: list[Clip], folder: Path, trackers: Sequence[str]
+    ) -> dict[str, Outcome]:
+        work = partial(StreamJob.outcome, clips=held_out, team=team())
+        coming, outcomes = self.machine.each(work, list(self.streams.values())), {}
+        for name in self.streams:
             with tracked(trackers, folder, name):
-                announce(job.trained.training.history)
+                outcomes[name] = next(coming)
+                announce(outcomes[name].trained.training.history)
+        return outcomes
 
-    def finish(self, folder: Path, *, pictures: bool) -> RunResult:
-        """Score each stream, then fuse them and write the results."""
+    def _finish(self, folder: Path, outcomes: dict[str, Outcome], pictures: bool) -> dict[str, Any]:
+        """Fuse the streams' scores, write the results and return the metrics."""
         dataset = self.dataset
-        held_out = self.store.usable(c for c in dataset.clips if c.split in _SCORED_SPLITS)
-        scores = {name: job.scores(held_out) for name, job in self.streams.items()}
+        trained = {name: outcome.trained for name, outcome in outcomes.items()}
+        scores = {name: outcomes.pop(name).scores for name in trained}
         failures = dict(self.store.failures)
-        for name, job in self.streams.items():
-            failures |= job.trained.training.failures | scores[name].failures
+        for name, stream in trained.items():
+            failures |= stream.training.failures | scores[name].failures
         joined = {split: SplitScores.join(scores, dataset, split) for split in _SCORED_SPLITS}
         del scores  # With thousands of glosses, each copy takes hundreds of MB.
         fusion = joined["val"].fit(self.recipe.fusion.component)
@@ -224,13 +272,13 @@ class _Job:
         temperature = joined["val"].temperature(fusion)
         fused = {name: tempered(fusion.fuse(s.streams), temperature) for name, s in splits.items()}
         measured = {name: split.metrics(fused[name], dataset) for name, split in splits.items()}
-        metrics = self._metrics(measured, failures)
+        metrics = self._metrics(measured, trained, failures)
         fitted = replace(self.recipe, fusion=replace(self.recipe.fusion, component=fusion))
         seen = self.store.usable(clip for clip in dataset.clips if clip.split != "test")
         manifest = Manifest(
             glosses=dataset.glosses,
             recipe=fitted.to_document(),
-            views={name: job.trained.view for name, job in self.streams.items()},
+            views={name: stream.view for name, stream in trained.items()},
             temperature=temperature,
             versions=metrics["versions"],
             caveat=self.caveat,
@@ -238,7 +286,7 @@ class _Job:
             seen_clips=" ".join(sorted(map(clip_mark, seen))),
         )
         clear_results(folder)
-        weights = {name: job.trained.weights for name, job in self.streams.items()}
+        weights = {name: stream.weights for name, stream in trained.items()}
         write_model(folder / "model", manifest, weights)
         write_outputs(
             folder,
@@ -249,11 +297,19 @@ class _Job:
             metrics=metrics,
             sketcher=Sketcher(self.store, dataset, pictures=pictures),
         )
-        return RunResult(folder, metrics, next(iter(splits.values())).clips[0].path)
+        return metrics
 
-    def _metrics(self, splits: dict[str, Any], failures: Mapping[str, str]) -> dict[str, Any]:
-        header, dataset = self.recipe.header, self.dataset
+    def _versions(self) -> dict[str, str]:
         offers = [installed().offer(part.kind, part.use) for part in self.recipe.parts()]
+        return {"slrkit": slrkit.__version__} | {o.provider: o.version for o in offers}
+
+    def _metrics(
+        self,
+        splits: dict[str, Any],
+        trained: Mapping[str, TrainedStream],
+        failures: Mapping[str, str],
+    ) -> dict[str, Any]:
+        header, dataset = self.recipe.header, self.dataset
         metrics = {
             "format": RUN_FORMAT,
             "run_id": self.run_id,
@@ -272,9 +328,10 @@ class _Job:
                 if clip.id in failures
             ],
             "problems": [asdict(p) | {"clips": list(p.clips)} for p in dataset.problems],
-            "versions": {"slrkit": slrkit.__version__} | {o.provider: o.version for o in offers},
+            "versions": self._versions(),
             "training": {
-                name: {"origin": job.origin} | job.trained.training.model_dump(exclude={"failures"})
+                name: {"origin": job.origin}
+                | trained[name].training.model_dump(exclude={"failures"})
                 for name, job in self.streams.items()
             },
         }

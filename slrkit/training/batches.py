@@ -10,6 +10,7 @@ import torch
 
 from slrkit.interfaces.stream import Stream
 from slrkit.training.examples import Examples
+from slrkit.training.team import ALONE, Team
 
 Batch = tuple[torch.Tensor, torch.Tensor]
 
@@ -22,16 +23,26 @@ def batches_per_epoch(stream: Stream, num_clips: int) -> int:
     return -(-num_clips // stream.batch_size)
 
 
-def training_batches(
-    stream: Stream, examples: Examples, *, seed: int, epochs: Iterable[int], device: torch.device
-) -> Generator[Batch, None, None]:
-    """Yield (views, labels) for the epochs in turn.
+def batches_of(stream: Stream, order: np.ndarray) -> list[np.ndarray]:
+    """Cut an epoch into batches whose sizes differ by one at most, as batch norm needs."""
+    return np.array_split(order, batches_per_epoch(stream, len(order)))
 
-    An epoch's batches differ in size by one clip at most, so none is too small for batch norm.
-    """
+
+def training_batches(
+    stream: Stream,
+    examples: Examples,
+    *,
+    seed: int,
+    epochs: Iterable[int],
+    device: torch.device,
+    team: Team = ALONE,
+) -> Generator[Batch, None, None]:
+    """Yield (views, labels) for the epochs in turn: this process's share of each batch."""
 
     def make(epoch: int, number: int, places: np.ndarray) -> Batch:
-        rng = np.random.default_rng([seed, epoch, 1 + number])
+        if not len(places):
+            return torch.empty(0), torch.empty(0, dtype=torch.long)
+        rng = np.random.default_rng([seed, epoch, 1 + number, team.rank])
         views = [stream.train_view(examples[place], rng) for place in places]
         pinned = device.type == "cuda"
         dtype = torch.from_numpy(np.empty(0, views[0].dtype)).dtype
@@ -40,12 +51,11 @@ def training_batches(
         labels = torch.from_numpy(examples.labels[places])
         return batch, labels.pin_memory() if pinned else labels
 
-    count = batches_per_epoch(stream, len(examples))
     orders = ((e, np.random.default_rng([seed, e]).permutation(len(examples))) for e in epochs)
     jobs = (
-        (epoch, number, places)
+        (epoch, number, team.share(places))
         for epoch, order in orders
-        for number, places in enumerate(np.array_split(order, count))
+        for number, places in enumerate(batches_of(stream, order))
     )
     if device.type == "cpu":
         # The network already has every core.

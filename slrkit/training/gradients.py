@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import torch
-from accelerate import Accelerator
 from torch import Tensor, nn
 
 from slrkit.interfaces.stream import Stream
 from slrkit.networks.precision import mixed_precision
+from slrkit.training.team import LaunchedTeam
 
 _WARM_UP_PASSES = 2
 
@@ -30,15 +30,8 @@ class Gradients:
         clips_at_once: A larger batch goes through the network in pieces.
     """
 
-    def __init__(
-        self,
-        stream: Stream,
-        network: nn.Module,
-        accelerator: Accelerator,
-        *,
-        clips_at_once: int,
-    ) -> None:
-        self._stream, self._network, self._accelerator = stream, network, accelerator
+    def __init__(self, stream: Stream, network: nn.Module, *, clips_at_once: int) -> None:
+        self._stream, self._network = stream, network
         self._clips_at_once = clips_at_once
         self._parameters = [p for p in network.parameters() if p.requires_grad]
         self._device = self._parameters[0].device
@@ -55,7 +48,7 @@ class Gradients:
         total = torch.zeros((), device=self._device)
         for part in zip(views.tensor_split(pieces), labels.tensor_split(pieces), strict=True):
             loss = self._loss(*part) * (len(part[0]) / len(views))
-            self._accelerator.backward(loss)
+            loss.backward()
             total += loss.detach()
         return total
 
@@ -71,8 +64,8 @@ class Gradients:
         recording.views.copy_(views)
         recording.labels.copy_(labels)
         recording.graph.replay()
-        if self._parameters[0].grad is not recording.gradients[0]:
-            for parameter, gradient in zip(self._parameters, recording.gradients, strict=True):
+        for parameter, gradient in zip(self._parameters, recording.gradients, strict=True):
+            if parameter.grad is not gradient:
                 parameter.grad = gradient
         return recording.loss
 
@@ -98,3 +91,37 @@ class Gradients:
         with torch.cuda.graph(graph, pool, side, capture_error_mode="thread_local"):
             loss = one_pass()
         return _Recording(graph, views, labels, loss, tuple(p.grad for p in self._parameters))
+
+
+class TeamGradients(Gradients):
+    """Call it in every process with its share of a batch, to set the whole batch's gradients.
+
+    It returns the mean loss of the share. Torch's DistributedDataParallel would weigh unequal
+    shares alike, wait for ever on an empty one, and put its exchange inside the CUDA graph.
+    """
+
+    def __init__(
+        self, stream: Stream, network: nn.Module, team: LaunchedTeam, *, clips_at_once: int
+    ) -> None:
+        super().__init__(stream, network, clips_at_once=clips_at_once)
+        self._team = team
+
+    def __call__(self, views: Tensor, labels: Tensor) -> Tensor:
+        if len(labels):
+            loss = super().__call__(views, labels)
+        else:
+            self._network.zero_grad()
+            loss = torch.zeros((), device=self._device)
+        reached = [parameter.grad is not None for parameter in self._parameters]
+        gradients = [torch.zeros_like(p) if p.grad is None else p.grad for p in self._parameters]
+        flat = torch.cat([gradient.reshape(-1) for gradient in gradients])
+        clips, *users = self._team.check_in([len(labels), *reached])
+        self._team.add_up(flat.mul_(len(labels) / clips))
+        sums = flat.split([gradient.numel() for gradient in gradients])
+        for parameter, own, summed, used in zip(
+            self._parameters, gradients, sums, users, strict=True
+        ):
+            # One that no share reached keeps no gradient, so that weight decay leaves it alone.
+            if used:
+                parameter.grad = own.copy_(summed.view_as(own))
+        return loss

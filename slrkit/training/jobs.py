@@ -2,8 +2,8 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,12 +20,21 @@ from slrkit.interfaces.stream import Stream
 from slrkit.recipes.parts import Part
 from slrkit.training.examples import Examples
 from slrkit.training.scoring import score_views
+from slrkit.training.team import ALONE, Team
 from slrkit.training.trained import TrainedStream, restore_network
 from slrkit.training.warm_start import WarmStart
 
 logger = logging.getLogger(__name__)
 
 _SHARED_CODE = "training", "networks"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A trained stream, and its scores of the clips that it was asked about."""
+
+    trained: TrainedStream
+    scores: Scores
 
 
 @dataclass(frozen=True)
@@ -39,18 +48,14 @@ class StreamJob:
     seed: int
     device: str
     start: WarmStart | None = None
+    _keys: dict[frozenset[str], str] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def key(self) -> str:
         """The cache key of its weights, given the clips that have failed so far."""
-        stream = self.part.component
-        data = [
-            [(self._features_key(clip), clip.gloss) for clip in clips] for clips in self._splits()
-        ]
-        files = self.start.digest if self.start else list(map(content_digest, stream.files()))
-        loop = [package_digest(Path(__file__).parents[1] / name) for name in _SHARED_CODE]
-        setting = self.seed, torch.device(self.device).type
-        return digest(self.part.digest(), files, loop, setting, self.dataset.glosses, data)
+        if (failed := frozenset(self.store.failures)) not in self._keys:
+            self._keys[failed] = self._key()
+        return self._keys[failed]
 
     @property
     def origin(self) -> str:
@@ -61,9 +66,22 @@ class StreamJob:
     def is_cached(self) -> bool:
         return self.store.cache.holds("streams", self.key)
 
-    @cached_property
-    def trained(self) -> TrainedStream:
-        """The trained stream, from the cache or from training it now."""
+    def outcome(self, clips: Sequence[Clip], team: Team = ALONE) -> Outcome:
+        """Train the stream and score the clips, or take either from the cache."""
+        trained = self._trained(team)
+        return Outcome(trained, self._scores(trained, clips))
+
+    def _key(self) -> str:
+        stream = self.part.component
+        data = [
+            [(self._features_key(clip), clip.gloss) for clip in clips] for clips in self._splits()
+        ]
+        files = self.start.digest if self.start else list(map(content_digest, stream.files()))
+        loop = [package_digest(Path(__file__).parents[1] / name) for name in _SHARED_CODE]
+        setting = self.seed, torch.device(self.device).type
+        return digest(self.part.digest(), files, loop, setting, self.dataset.glosses, data)
+
+    def _trained(self, team: Team) -> TrainedStream:
         cache, key = self.store.cache, self.key
         checkpoint = cache.path("checkpoints", key)
         checkpoint.parent.mkdir(parents=True, exist_ok=True)
@@ -77,17 +95,16 @@ class StreamJob:
             if cache.holds("streams", key):
                 logger.info("%s: trained before, taken from the cache.", self.name)
                 return cache.load("streams", key, TrainedStream)
-            trained = self._train(checkpoint)
+            trained = team.everywhere(partial(self._train, checkpoint))
             cache.store("streams", key, trained)
             checkpoint.unlink(missing_ok=True)
             return trained
         finally:
             lock.release()
 
-    def scores(self, clips: Sequence[Clip]) -> Scores:
+    def _scores(self, trained: TrainedStream, clips: Sequence[Clip]) -> Scores:
         """Score clips in float32, as the saved model does."""
         cache, stream, glosses = self.store.cache, self.part.component, self.dataset.glosses
-        trained = self.trained
         weights = content_digest(cache.path("streams", self.key))
         key = digest(self.key, weights, [(clip.id, self._features_key(clip)) for clip in clips])
         if cache.holds("scores", key):
@@ -107,7 +124,7 @@ class StreamJob:
         cache.store("scores", key, scores)
         return scores
 
-    def _train(self, checkpoint: Path) -> TrainedStream:
+    def _train(self, checkpoint: Path, team: Team) -> TrainedStream:
         from slrkit.training.loop import Trainer
 
         stream, glosses = self.part.component, self.dataset.glosses
@@ -115,9 +132,18 @@ class StreamJob:
         if len(train) < 2:
             causes = "".join(f" {clip}: {why}." for clip, why in list(train.failures.items())[:1])
             raise InputError(f"{self.name}: fewer than two training clips can be used.{causes}")
-        device = torch.device(self.device)
+        device = team.device(self.device)
         trained = Trainer(
-            self.name, stream, train, val, len(glosses), self.seed, device, checkpoint, self.start
+            self.name,
+            stream,
+            train,
+            val,
+            len(glosses),
+            self.seed,
+            device,
+            checkpoint,
+            self.start,
+            team,
         ).fit()
         if history := trained.training.history:
             logger.info(

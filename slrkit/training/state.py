@@ -56,11 +56,7 @@ class TrainingState:
         started = time.monotonic()
         if started < self._next_save:
             return
-        own = {"kept": self._kept, "kept_epoch": self.kept_epoch, "seconds": self.seconds}
-        own["history"] = [epoch.model_dump() for epoch in self.history]
-        content = io.BytesIO()
-        torch.save(own | {name: part.state_dict() for name, part in self._parts.items()}, content)
-        write_file(self._path, content.getvalue())
+        write_file(self._path, self.to_bytes())
         self._next_save = started + (time.monotonic() - started) / _SAVING_SHARE
 
     def resume(self) -> None:
@@ -72,12 +68,26 @@ class TrainingState:
         except (EOFError, OSError, RuntimeError, pickle.UnpicklingError):
             logger.warning("The checkpoint %s is damaged, so training starts again.", self._path)
             return
+        self._take(saved)
+        logger.info("Resuming after epoch %d.", len(self.history))
+
+    def to_bytes(self) -> bytes:
+        own = {"kept": self._kept, "kept_epoch": self.kept_epoch, "seconds": self.seconds}
+        own["history"] = [epoch.model_dump() for epoch in self.history]
+        content = io.BytesIO()
+        torch.save(own | {name: part.state_dict() for name, part in self._parts.items()}, content)
+        return content.getvalue()
+
+    def take_bytes(self, content: bytes) -> None:
+        """Take up another process's state."""
+        self._take(torch.load(io.BytesIO(content), "cpu", weights_only=True))
+
+    def _take(self, saved: dict[str, Any]) -> None:
         for name, part in self._parts.items():
             part.load_state_dict(saved[name])
         self.history = [Epoch(**epoch) for epoch in saved["history"]]
         self._kept, self.kept_epoch = saved["kept"], saved["kept_epoch"]
         self._started -= saved["seconds"]
-        logger.info("Resuming after epoch %d.", len(self.history))
 
 
 def _merit(epoch: Epoch) -> tuple[float, float]:

@@ -21,10 +21,14 @@ _OWN_FILES = ".slrkit"
 _listener: ContextVar[Callable[[Sequence[Epoch]], None]] = ContextVar("epoch_listener")
 
 
-def chosen_trackers(names: Sequence[str] | None) -> list[str]:
-    """Check the names. None means TensorBoard, which stays local, if it is installed."""
-    if names is None:
-        return [TENSORBOARD] if find_spec(TENSORBOARD) and _tensorboard_works() else []
+def default_trackers() -> list[str]:
+    """Name TensorBoard, which stays local, if it is installed."""
+    return [TENSORBOARD] if find_spec(TENSORBOARD) and _tensorboard_works() else []
+
+
+def check_trackers(names: Sequence[str]) -> None:
+    if not names:
+        return
     from accelerate.tracking import LOGGER_TYPE_TO_CLASS, get_available_trackers
 
     for name in names:
@@ -37,7 +41,6 @@ def chosen_trackers(names: Sequence[str] | None) -> list[str]:
             if name == TENSORBOARD:
                 raise missing_extra(TENSORBOARD, "Logging to TensorBoard")
             raise SetupError(f"the tracker {name!r} needs its package: pip install {name}")
-    return list(dict.fromkeys(names))
 
 
 @contextmanager
@@ -60,7 +63,9 @@ def tracked(trackers: Sequence[str], run_folder: Path, stream: str) -> Iterator[
         yield
     finally:
         _listener.reset(token)
-        accelerator.end_training()
+        # `end_training` would also destroy torch.distributed's process group.
+        for tracker in accelerator.trackers:
+            tracker.finish()
 
 
 def announce(history: Sequence[Epoch]) -> None:
@@ -82,6 +87,7 @@ def _tensorboard_works() -> bool:
 def _started(trackers: Sequence[str], run_folder: Path, stream: str) -> Any:
     from accelerate import Accelerator
     from accelerate.tracking import TensorBoardTracker
+    from accelerate.utils import patch_environment
 
     logs = run_folder / "logs"
     # An earlier attempt's file would draw every curve twice.
@@ -91,9 +97,11 @@ def _started(trackers: Sequence[str], run_folder: Path, stream: str) -> Any:
         TensorBoardTracker(stream, logs, filename_suffix=_OWN_FILES)
         if name == TENSORBOARD
         else name
-        for name in trackers
+        for name in dict.fromkeys(trackers)
     ]
-    accelerator = Accelerator(device_placement=False, log_with=log_with, project_dir=logs)
+    # Without these, accelerate refuses to start beside two RTX 40 cards, even just to log.
+    with patch_environment(NCCL_P2P_DISABLE="1", NCCL_IB_DISABLE="1"):
+        accelerator = Accelerator(device_placement=False, log_with=log_with, project_dir=logs)
     accelerator.init_trackers("slrkit")
     for tracker in accelerator.trackers:
         if tracker.name != TENSORBOARD:

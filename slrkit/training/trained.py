@@ -51,6 +51,7 @@ class Training(Options):
     kept_epoch: int
     seconds: float
     device: str
+    processes: int = 1
     failures: dict[str, str] = {}
 
 

@@ -7,6 +7,8 @@ import pytest
 import torch
 
 import slrkit
+from slrkit.extraction.workers import Workers
+from slrkit.runs import job
 from slrkit.training import loop
 from slrkit.video import write_video
 
@@ -233,3 +235,47 @@ def test_extract_writes_a_file_for_each_video_with_every_frame(small_demo, tmp_p
     xy = np.load(tmp_path / "move-wave-00.npz")["xy"]
     assert xy.shape == (len(frames), 137, 2)
     assert xy[-1, 0] == pytest.approx(nose)
+
+
+def test_a_finished_run_is_rewritten_only_if_a_file_or_an_option_changed(
+    toy_recipe, small_demo, tmp_path, monkeypatch
+):
+    finish, calls = job._Job._finish, []
+    monkeypatch.setattr(job._Job, "_finish", lambda *given: calls.append(1) or finish(*given))
+
+    def rewrites(**options):
+        calls.clear()
+        result = slrkit.run(toy_recipe, data=small_demo, out=tmp_path, **options)
+        return bool(calls), result
+
+    (written, first), (again, second) = rewrites(), rewrites()
+    assert written and not again and first == second
+    (tmp_path / "predictions.csv").write_text("damaged")
+    assert rewrites()[0]
+    (tmp_path / "model" / "tips.safetensors").unlink()
+    assert rewrites()[0]
+    assert rewrites(pictures=True)[0]
+    assert not rewrites(pictures=True)[0]
+
+
+def test_repeating_a_finished_run_tries_its_failed_clips_again(
+    toy_recipe, small_demo, tmp_path, empty_cache, monkeypatch
+):
+    def flaky(self, function, jobs):
+        for place, (clip, keys) in enumerate(jobs):
+            lost = "move-tap-03" in clip.id
+            yield place, slrkit.ClipError("it timed out") if lost else function(clip, keys)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Workers, "map", flaky)
+        assert len(slrkit.run(toy_recipe, data=small_demo, out=tmp_path).metrics["failed"]) == 1
+    assert not slrkit.run(toy_recipe, data=small_demo, out=tmp_path).metrics["failed"]
+
+
+def test_a_fusion_that_needs_validation_clips_is_refused_before_any_work(
+    toy_recipe, small_demo, tmp_path, empty_cache
+):
+    settings = ["train_on=train+val", "fusion.use=weighted"]
+    with pytest.raises(slrkit.RecipeError, match="fusion: `weighted` needs validation clips"):
+        slrkit.run(toy_recipe, data=small_demo, out=tmp_path / "run", settings=settings)
+    assert not (tmp_path / "run").exists()

@@ -4,7 +4,6 @@ import logging
 import numpy as np
 import pytest
 import torch
-from accelerate import Accelerator
 
 import slrkit
 from slrkit.training import loop, state
@@ -20,8 +19,7 @@ needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CU
 
 
 def gradients_of(stream, network, clips_at_once):
-    accelerator = Accelerator(device_placement=False)
-    return Gradients(stream, network, accelerator, clips_at_once=clips_at_once)
+    return Gradients(stream, network, clips_at_once=clips_at_once)
 
 
 def test_a_batch_in_pieces_has_the_gradient_of_the_whole():

@@ -10,6 +10,7 @@ import slrkit
 from slrkit.evaluation.calibration import fit_temperature, tempered
 
 _EM_ROUNDS = 500
+_NEEDS_VALIDATION = "`weighted` needs validation clips. Give `weights` or use `mean`."
 
 
 class Mean(slrkit.Fusion):
@@ -31,11 +32,11 @@ class Weighted(slrkit.Fusion):
     prior_clips: float = Field(1.0, ge=0)
     """Fitting credits each stream with this many clips, which pulls the weights towards equal."""
 
-    def faults(self, streams: Sequence[str]) -> list[str]:
+    def faults(self, streams: Sequence[str], *, has_validation: bool = True) -> list[str]:
         if unknown := self.temperatures.keys() - set(streams):
             return [f"`temperatures` names {sorted(unknown)}, which are not streams."]
         if self.weights is None:
-            return []
+            return [] if has_validation else [_NEEDS_VALIDATION]
         if set(self.weights) != set(streams):
             return [
                 f"`weights` names {sorted(self.weights)}, but the streams are {sorted(streams)}."
@@ -46,9 +47,7 @@ class Weighted(slrkit.Fusion):
         if self.weights is not None:
             return self
         if not len(labels):
-            raise slrkit.InputError(
-                "fusion: `weighted` needs validation clips. Give `weights` or use `mean`."
-            )
+            raise slrkit.InputError(f"fusion: {_NEEDS_VALIDATION}")
         temperatures = {name: fit_temperature(p, labels) for name, p in probs.items()}
         calibrated = np.array(_calibrated(probs, temperatures), float)
         right = calibrated[:, np.arange(len(labels)), labels] + 1e-12  # (S, B)
