@@ -7,13 +7,13 @@ only pick the suspects. Those are played, and are copies if they also move alike
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-import cv2
 import numpy as np
 
 from slrkit.clips import Clip, Problem
 from slrkit.data.probes import in_threads
 from slrkit.data.screening import Screened, copies_problem
 from slrkit.errors import ClipError
+from slrkit.opencv import cv2
 from slrkit.video import VideoOptions, open_video
 
 _SIDE_PX = 32

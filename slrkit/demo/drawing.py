@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
 from slrkit.demo.signing import FRAME_SIZE, Colour, Pose, Signer
 from slrkit.features.layouts import LEFT_HAND, OPENPOSE_FACE, RIGHT_HAND
+from slrkit.opencv import cv2
 
 _SUBPIXEL_BITS = 4
 _INK, _LIPS, _WHITE = (40, 28, 28), (140, 36, 48), (250, 250, 250)

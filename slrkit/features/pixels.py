@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Self
 
-import cv2
 import numpy as np
 
 from slrkit.errors import ClipError
 from slrkit.features.base import Arrays, Feature
+from slrkit.opencv import cv2
 
 _STRIP_FRAMES = 8
 _JPEG_QUALITY = 92

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 
-import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+
+from slrkit.opencv import cv2
 
 # Changes are mean differences between thumbnails, in levels of 255.
 _THUMBNAIL_PX = 64, 48

@@ -4,7 +4,6 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from slrkit import demo
@@ -17,6 +16,7 @@ from slrkit.features.base import Feature
 from slrkit.features.keypoints import Keypoints
 from slrkit.interfaces.extractor import Source
 from slrkit.interfaces.stream import Stream
+from slrkit.opencv import cv2
 from slrkit.previews.layout import contact_sheet, video_frames
 from slrkit.previews.panels import Panel, video_panel, view_panels
 from slrkit.recipes.recipe import QUICK, Recipe, load_recipe

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
-import cv2
 import numpy as np
 
+from slrkit.opencv import cv2
 from slrkit.previews.panels import TILE_PX, Panel
 
 _GAP_PX, _LABEL_PX = 4, 24

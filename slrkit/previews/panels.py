@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from slrkit.features.keypoints import Keypoints
 from slrkit.features.layouts import Layout
 from slrkit.features.pixels import Flow
 from slrkit.features.skeleton import Skeleton
+from slrkit.opencv import cv2
 from slrkit.video import Video
 
 TILE_PX = 224

@@ -6,8 +6,9 @@ can do this too, but takes seconds to set up for each clip.
 
 from functools import cache
 
-import cv2
 import numpy as np
+
+from slrkit.opencv import cv2
 
 PQ, HLG = TRANSFERS = (16, 18)
 

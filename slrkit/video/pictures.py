@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import av
-import cv2
 import numpy as np
 from av.video.stream import VideoStream
 
 from slrkit.errors import ClipError
+from slrkit.opencv import cv2
 from slrkit.video import hdr, limits
 
 

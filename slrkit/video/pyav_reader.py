@@ -5,12 +5,12 @@ import os
 from collections.abc import Iterator
 
 import av
-import cv2
 import numpy as np
 from av.video.reformatter import VideoReformatter
 from av.video.stream import VideoStream
 
 from slrkit.errors import ClipError
+from slrkit.opencv import cv2
 from slrkit.video import limits
 from slrkit.video.contents import Contents
 from slrkit.video.seeking import NumberedPackets, key_before, packets_from

@@ -5,13 +5,13 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import cast
 
-import cv2
 import numpy as np
 
 from slrkit.clips import Clip, Dataset
 from slrkit.extraction.store import FeatureStore
 from slrkit.features.keypoints import Keypoints
 from slrkit.features.skeleton import Skeleton, telling_rows
+from slrkit.opencv import cv2
 from slrkit.video import open_video
 
 SIDE = 240
