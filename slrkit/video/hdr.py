@@ -20,10 +20,36 @@ _BT2020_TO_BT709 = np.array(
 )
 _BT2020_LUMA = np.array([[0.2627, 0.6780, 0.0593]])
 _STEPS_PER_WHITE = 13_000  # 16 bits then reach 1,000 nits
+_BAND_ROWS = 16  # few enough to stay in the CPU's cache between steps
 
 
 def tone_map(pixels: np.ndarray, transfer: int) -> np.ndarray:
     """Convert (H, W, 3) uint8 BT.2020 RGB, coded with PQ or HLG, to uint8 BT.709 RGB."""
+    table, mapped = _table(transfer), np.empty(pixels.shape, np.uint8)
+    for top in range(0, len(pixels), _BAND_ROWS):
+        band = slice(top, top + _BAND_ROWS)
+        found = table.take(_packed(pixels[band]) & 0xFFFFFF)
+        cv2.cvtColor(found.view(np.uint8), cv2.COLOR_RGBA2RGB, mapped[band])
+    return mapped
+
+
+def _packed(pixels: np.ndarray) -> np.ndarray:
+    """Give (H, W, 3) uint8 RGB as (H, W, 1) numbers, whose lowest byte is the red."""
+    return cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA).view("<u4")
+
+
+@cache
+def _table(transfer: int) -> np.ndarray:
+    """What every colour becomes, packed. There are only as many as two 4K frames have pixels."""
+    table, colours = np.empty((256, 256, 256, 1), "<u4"), np.empty((256, 256, 3), np.uint8)
+    colours[..., 1], colours[..., 0] = np.indices((256, 256))
+    for blue in range(256):
+        colours[..., 2] = blue
+        table[blue] = _packed(_converted(colours, transfer))
+    return table.ravel()
+
+
+def _converted(pixels: np.ndarray, transfer: int) -> np.ndarray:
     light = cv2.LUT(pixels, _to_light(transfer))
     if transfer == HLG:  # its display gamma of 1.2 acts on luminance
         gain = cv2.transform(light, _BT2020_LUMA) ** np.float32(0.2)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from slrkit.errors import ClipError
-from slrkit.video import Video, probe, write_video
+from slrkit.video import Video, hdr, probe, write_video
 from videos import encode, flat, opened
 
 CORNERS = np.uint8([[[255, 0, 0], [0, 255, 0]], [[0, 0, 255], [255, 255, 255]]])
@@ -112,6 +112,15 @@ def test_hdr_is_tone_mapped(tmp_path, transfer, signal, expected):
     frames = [frame] * 3
     path = encode(tmp_path / "a.mov", frames, codec="libx265", pix_fmt="yuv420p10le", tags=tags)
     assert np.abs(first(path) - expected).max() <= 4
+
+
+@pytest.mark.parametrize("transfer", hdr.TRANSFERS)
+def test_the_table_of_colours_gives_what_the_curves_do(transfer):
+    pixels = np.random.default_rng(0).integers(0, 256, (37, 50, 3), np.uint8)[:, 1:]
+    assert (
+        np.abs(hdr.tone_map(pixels, transfer) - hdr._converted(pixels, transfer).astype(int)).max()
+        <= 1
+    )
 
 
 @pytest.mark.parametrize(
