@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import subprocess
 import sys
@@ -86,3 +87,9 @@ def test_a_graph_that_differs_from_torch_is_not_written(
     done = cli("export", run.folder, "--out", tmp_path / "out")
     assert done.exit_code == 1 and "tips: ONNX differs from torch" in done.stderr
     assert not list((tmp_path / "out").iterdir())
+
+
+def test_telemetry_is_off_whatever_the_environment_says(monkeypatch):
+    monkeypatch.setenv("ORT_DISABLE_TELEMETRY", "")
+    graphs.import_runtime()
+    assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"

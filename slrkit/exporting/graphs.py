@@ -48,7 +48,8 @@ class Graph:
 
 def import_runtime() -> Any:
     """Return onnxruntime with its telemetry off, or say which extra is missing."""
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    # It reads this as it starts. The call below comes too late for its first event.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     try:
         import onnxruntime
         import onnxscript  # noqa: F401
