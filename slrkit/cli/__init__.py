@@ -1,6 +1,8 @@
 """The `slrkit` command. Each module's `command` parses arguments, calls the library and prints."""
 
+import atexit
 import errno
+import gc
 import io
 import logging
 import pkgutil
@@ -72,6 +74,8 @@ def main(context: click.Context) -> None:
 
     Try `slrkit run ours6`, which needs no data.
     """
+    # Python's last collection would spend a quarter of a second on torch's objects.
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     handler = _Messages()

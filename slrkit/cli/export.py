@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from slrkit.cli import shared
+from slrkit.cli import answers, shared
 
 
 @click.command("export")
@@ -24,5 +24,4 @@ def command(model: str, out: str, overwrite: bool) -> None:
     ]
     shared.print_table(("Graph", "Inputs", "Difference from torch"), rows, text_columns=2)
     click.echo(f"\nGlosses and fusion: {Path(out, DESCRIPTION)}")
-    if description["caveat"]:
-        click.echo(f"About this model: {description['caveat']}")
+    answers.print_caveat(description["caveat"])

@@ -1,7 +1,5 @@
 """`slrkit predict`."""
 
-import atexit
-import gc
 from typing import Any
 
 import click
@@ -31,8 +29,6 @@ def command(
     from slrkit.inference.files import predict
     from slrkit.progress import showing
 
-    # Python's last collection would spend a quarter of a second on torch's objects.
-    atexit.register(gc.freeze)
     with showing():
         found = predict(model, videos, **options)
     if as_json:
