@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,26 +12,27 @@ from torch import nn
 from slrkit import progress
 from slrkit.clips import Clip
 from slrkit.devices import pick_device
-from slrkit.errors import ClipError, InputError, RecipeError
+from slrkit.errors import ClipError, InputError
 from slrkit.evaluation.calibration import tempered
 from slrkit.evaluation.metrics import ranking
 from slrkit.features.base import Feature
 from slrkit.features.keypoints import Keypoints
 from slrkit.inference.answers import Guess, Prediction
-from slrkit.inference.inputs import Features, Inputs, unusable_recipe
+from slrkit.inference.inputs import Features, Inputs
 from slrkit.inference.paths import PathLike, clips_at
-from slrkit.model_folder import read_manifest, read_weights
+from slrkit.model_folder import read_manifest, read_network, read_recipe
 from slrkit.model_json import find_model
-from slrkit.recipes.recipe import Recipe
 from slrkit.training.scoring import score_views
-from slrkit.training.trained import restore_network
 
 Given = PathLike | Keypoints | Iterable[np.ndarray]
+Made = Iterable[tuple[int, Features | ClipError]]
+ByStream = dict[str, np.ndarray]
 
 # Scoring changes torch's global settings.
 _SCORING = threading.Lock()
 # On so little work, threads gain nothing and wait at every layer for cores that trackers hold.
 _SMALL_VIEW_BYTES = 1 << 20
+_BATCH_CLIPS, _BATCH_BYTES = 64, 16 << 20
 
 
 class Model:
@@ -53,25 +54,14 @@ class Model:
         self.data_fingerprint = manifest.data_fingerprint
         self.seen_clips = frozenset(manifest.seen_clips.split())
         self._temperature = manifest.temperature
-        try:
-            self.recipe = Recipe.from_document(manifest.recipe)
-        except RecipeError as error:
-            raise unusable_recipe(folder, error) from error
+        self.recipe = read_recipe(folder, manifest)
         self.unsure_below = self.recipe.header.unsure_below
         device = pick_device(device)
         self.inputs = Inputs.of_model(folder, device)
-        self.networks: dict[str, nn.Module] = {}
-        for name, part in self.recipe.streams.items():
-            weights = read_weights(folder, name)
-            try:
-                view = manifest.views[name]
-                network = restore_network(part.component, len(self.glosses), view, weights)
-            except (KeyError, RuntimeError) as error:
-                raise InputError(
-                    f"{folder}: the weights of {name!r} don't fit the {part.use!r} stream that "
-                    "model.json describes. The folder was edited, or the plug-in has changed."
-                ) from error
-            self.networks[name] = network.to(device)
+        self.networks = {
+            name: read_network(folder, manifest, name, part.component).to(device)
+            for name, part in self.recipe.streams.items()
+        }
 
     def predict(
         self, video: Given, *, top: int = 5, mirrored: bool = False, fps: float | None = None
@@ -117,54 +107,75 @@ class Model:
             raise InputError("frames in memory need their rate: predict(frames, fps=30).")
         return self.inputs.of_frames(video, fps, mirrored=mirrored)
 
-    def stream_probabilities(self, features: Mapping[str, Feature]) -> dict[str, np.ndarray]:
-        """Return each stream's (1, K) probabilities for one clip's features."""
-        probs = {}
-        for name, part in self.recipe.streams.items():
-            stream = part.component
-            prepared = stream.prepare({read: features[read] for read in stream.inputs()})
-            probs[name] = _score(self.networks[name], stream.test_view(prepared))
-        return probs
+    def probabilities(self, features: Mapping[str, Feature]) -> np.ndarray:
+        """Return the (K,) fused and calibrated probabilities of one clip's features."""
+        return self.fuse(self._scores([self._views(features)])[0])[0]
 
     def fuse(self, probs: Mapping[str, np.ndarray]) -> np.ndarray:
         """Turn the streams' (B, K) probabilities into (B, K) calibrated ones."""
         return tempered(self.recipe.fusion.component.fuse(probs), self._temperature)
 
-    def probabilities(self, features: Mapping[str, Feature]) -> np.ndarray:
-        """Return the (K,) fused and calibrated probabilities of one clip's features."""
-        return self.fuse(self.stream_probabilities(features))[0]
+    def score_all(self, made: Made, count: int) -> Iterator[tuple[int, ByStream | ClipError]]:
+        """Yield each of `count` clips' place and its streams' (1, K) probabilities, in any order.
 
-    def answer(self, features: Mapping[str, Feature], video: str, *, top: int) -> Prediction:
-        """Rank the glosses for one clip's features, or raise ClipError."""
-        probs = self.probabilities(features)
-        guesses = tuple(Guess(self.glosses[k], float(probs[k])) for k in ranking(probs)[:top])
-        return Prediction(video, guesses, guesses[0].score < self.unsure_below, caveat=self.caveat)
-
-    def answer_all(
-        self, clips: Sequence[Clip], made: Iterable[tuple[int, Features | ClipError]], *, top: int
-    ) -> list[Prediction]:
-        """Answer for what `Inputs.of_clips` yields, in the order of the clips."""
-        check_top(top)
-        answers: dict[int, Prediction] = {}
-        with progress.task("Predicting", len(clips)) as advance:
+        Clips are scored in batches, and one that can't be used gets the reason instead.
+        """
+        waiting: dict[int, ByStream] = {}
+        with progress.task("Predicting", count) as advance:
             for place, features in made:
-                name = clips[place].id
                 try:
                     if isinstance(features, ClipError):
                         raise features
-                    answers[place] = self.answer(features, name, top=top)
+                    waiting[place] = self._views(features)
                 except ClipError as error:
-                    answers[place] = Prediction(name, error=str(error), caveat=self.caveat)
+                    yield place, error
+                held_bytes = sum(v.nbytes for views in waiting.values() for v in views.values())
+                if len(waiting) == _BATCH_CLIPS or held_bytes > _BATCH_BYTES:
+                    yield from zip(waiting, self._scores([*waiting.values()]), strict=True)
+                    waiting = {}
                 advance()
+            if waiting:
+                yield from zip(waiting, self._scores([*waiting.values()]), strict=True)
+
+    def answer(self, features: Mapping[str, Feature], video: str, *, top: int) -> Prediction:
+        """Rank the glosses for one clip's features, or raise ClipError."""
+        return self._ranked(self.probabilities(features), video, top)
+
+    def answer_all(self, clips: Sequence[Clip], made: Made, *, top: int) -> list[Prediction]:
+        """Answer for what `Inputs.of_clips` yields, in the order of the clips."""
+        check_top(top)
+        answers = {
+            place: Prediction(clips[place].id, error=str(probs), caveat=self.caveat)
+            if isinstance(probs, ClipError)
+            else self._ranked(self.fuse(probs)[0], clips[place].id, top)
+            for place, probs in self.score_all(made, len(clips))
+        }
         return [answers[place] for place in range(len(clips))]
 
+    def _views(self, features: Mapping[str, Feature]) -> ByStream:
+        views = {}
+        for name, part in self.recipe.streams.items():
+            stream = part.component
+            prepared = stream.prepare({read: features[read] for read in stream.inputs()})
+            views[name] = stream.test_view(prepared)
+        return views
 
-def _score(network: nn.Module, view: np.ndarray) -> np.ndarray:
+    def _scores(self, clips: Sequence[ByStream]) -> list[ByStream]:
+        """Turn each clip's views into (1, K) probabilities."""
+        probs = {n: _score(net, [views[n] for views in clips]) for n, net in self.networks.items()}
+        return [{name: rows[[row]] for name, rows in probs.items()} for row in range(len(clips))]
+
+    def _ranked(self, probs: np.ndarray, video: str, top: int) -> Prediction:
+        guesses = tuple(Guess(self.glosses[k], float(probs[k])) for k in ranking(probs)[:top])
+        return Prediction(video, guesses, guesses[0].score < self.unsure_below, caveat=self.caveat)
+
+
+def _score(network: nn.Module, views: Sequence[np.ndarray]) -> np.ndarray:
     with _SCORING:
         threads = torch.get_num_threads()
-        torch.set_num_threads(1 if view.nbytes < _SMALL_VIEW_BYTES else threads)
+        torch.set_num_threads(1 if views[0].nbytes < _SMALL_VIEW_BYTES else threads)
         try:
-            return score_views(network, [view])
+            return score_views(network, views)
         finally:
             torch.set_num_threads(threads)
 

@@ -7,14 +7,17 @@ from typing import Any, Literal
 import safetensors.numpy
 from pydantic import Field
 from safetensors import SafetensorError
+from torch import nn
 
 from slrkit.errors import InputError
-from slrkit.model_json import MODEL_JSON, read_model_json
+from slrkit.interfaces.stream import Stream
+from slrkit.model_json import MODEL_JSON, read_model_json, reading_recipe
 from slrkit.model_json import find_model as find_model
 from slrkit.options import Options
+from slrkit.recipes.recipe import Recipe
 from slrkit.records import Arrays
 from slrkit.storage import write_file
-from slrkit.training.trained import ViewSpec
+from slrkit.training.trained import ViewSpec, restore_network
 
 
 class Manifest(Options):
@@ -54,6 +57,23 @@ def remove_model(folder: Path) -> None:
 
 def read_manifest(folder: Path) -> Manifest:
     return read_model_json(folder, Manifest)
+
+
+def read_recipe(folder: Path, manifest: Manifest) -> Recipe:
+    with reading_recipe(folder):
+        return Recipe.from_document(manifest.recipe)
+
+
+def read_network(folder: Path, manifest: Manifest, name: str, stream: Stream) -> nn.Module:
+    """Build the network of the stream `name` on the CPU, with its weights."""
+    weights = read_weights(folder, name)
+    try:
+        return restore_network(stream, len(manifest.glosses), manifest.views[name], weights)
+    except (KeyError, RuntimeError) as error:
+        raise InputError(
+            f"{folder}: the weights of {name!r} don't fit the stream that model.json describes. "
+            "The folder was edited, or the plug-in has changed."
+        ) from error
 
 
 def read_weights(folder: Path, stream: str) -> Arrays:

@@ -1,6 +1,8 @@
 """Finds and reads a model's `model.json`, without importing torch."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -24,6 +26,15 @@ def find_model(path: Path) -> Path:
     raise InputError(
         f"{path} is not a model: it {cause}. Give the folder of a finished `slrkit run`."
     )
+
+
+@contextmanager
+def reading_recipe(folder: Path) -> Iterator[None]:
+    """Name the model in any RecipeError of the block."""
+    try:
+        yield
+    except RecipeError as error:
+        raise RecipeError(f"{folder}: the model's recipe can't be used: {error}") from error
 
 
 def read_model_json(folder: Path, schema: type[_Schema]) -> _Schema:

@@ -7,10 +7,9 @@ from slrkit import progress
 from slrkit.errors import InputError
 from slrkit.exporting.graphs import import_runtime, stream_graph
 from slrkit.inference.paths import PathLike
-from slrkit.model_folder import find_model, read_manifest, read_weights
-from slrkit.recipes.recipe import Recipe
+from slrkit.model_folder import read_manifest, read_network, read_recipe
+from slrkit.model_json import find_model
 from slrkit.storage import write_file
-from slrkit.training.trained import restore_network
 
 EXPORT_FORMAT = 1
 DESCRIPTION = "export.json"
@@ -24,7 +23,7 @@ def export(model: PathLike, *, out: PathLike, overwrite: bool = False) -> dict:
     import_runtime()
     source, folder = find_model(Path(model).expanduser()), Path(out).expanduser()
     manifest = read_manifest(source)
-    recipe = Recipe.from_document(manifest.recipe)
+    recipe = read_recipe(source, manifest)
     files = {name: folder / f"{name}.onnx" for name in recipe.streams}
     for file in (folder / DESCRIPTION, *files.values()):
         if file.exists() and not overwrite:
@@ -34,9 +33,8 @@ def export(model: PathLike, *, out: PathLike, overwrite: bool = False) -> dict:
     with progress.task("Exporting", len(files)) as advance:
         for name, part in recipe.streams.items():
             stream = part.component.model_copy(update={"precision": "float32"})
-            view, weights = manifest.views[name], read_weights(source, name)
-            network = restore_network(stream, len(manifest.glosses), view, weights)
-            graphs[name] = stream_graph(name, stream, network, view)
+            network = read_network(source, manifest, name, stream)
+            graphs[name] = stream_graph(name, stream, network, manifest.views[name])
             advance()
     description = {
         "format": EXPORT_FORMAT,

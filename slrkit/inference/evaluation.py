@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from slrkit import progress
 from slrkit.clips import SPLITS, Clip, Dataset, Split
 from slrkit.data.loading import load_dataset
 from slrkit.data.names import natural_order, split_named
@@ -131,15 +130,15 @@ def _score(
 ) -> tuple[dict[str, np.ndarray], dict[str, str]]:
     """Return each stream's (B, K) probabilities, and by id the clips that have no row."""
     stores, failures = model.inputs.cached(clips, workers)
+    stored = [(store, clip) for store, usable in stores for clip in usable]
+    features = (store.load(clip, store.plan.steps) for store, clip in stored)
     by_id = {}
-    with progress.task("Scoring", len(clips) - len(failures)) as advance:
-        for store, usable in stores:
-            for clip in usable:
-                try:
-                    by_id[clip.id] = model.stream_probabilities(store.load(clip, store.plan.steps))
-                except ClipError as error:
-                    failures[clip.id] = str(error)
-                advance()
+    for place, probs in model.score_all(enumerate(features), len(stored)):
+        _, clip = stored[place]
+        if isinstance(probs, ClipError):
+            failures[clip.id] = str(probs)
+        else:
+            by_id[clip.id] = probs
     rows = [by_id[clip.id] for clip in clips if clip.id in by_id]
     streams = {name: np.concatenate([row[name] for row in rows]) for name in model.networks if rows}
     return streams, failures

@@ -1,4 +1,4 @@
-"""`slrkit.predict`: answers for files from a model that is not loaded yet."""
+"""`slrkit predict`: answers for files from a model that is not loaded yet."""
 
 import gc
 import sys

@@ -23,7 +23,7 @@ from slrkit.features.base import Feature
 from slrkit.features.keypoints import Keypoints
 from slrkit.features.layouts import Layout
 from slrkit.interfaces.extractor import Extractor, KeypointExtractor, Source
-from slrkit.model_json import read_model_json
+from slrkit.model_json import read_model_json, reading_recipe
 from slrkit.recipes.parts import AUTO, Part, build_part, input_faults, needed_in_order
 from slrkit.recipes.settings import Document
 from slrkit.video import Video, VideoOptions
@@ -54,7 +54,7 @@ class Inputs:
     def of_model(cls, folder: Path, device: str) -> Self:
         """Plan a model folder's extraction, and fetch what its extractors need."""
         stored = read_model_json(folder, _Stored).recipe
-        try:
+        with reading_recipe(folder):
             steps = {
                 name: build_part("extractor", entry, f"features.{name}")
                 for name, entry in stored.features.items()
@@ -62,8 +62,6 @@ class Inputs:
             if faults := input_faults("features", steps, steps):
                 raise RecipeError("\n".join(faults))
             steps = needed_in_order(steps, steps)
-        except RecipeError as error:
-            raise unusable_recipe(folder, error) from error
         accelerated = any(step.component.accelerated for step in steps.values())
         plan = Plan(steps, stored.video, pick_device(device) if accelerated else "cpu")
         plan.setup()
@@ -110,13 +108,13 @@ class Inputs:
 
     def plan_for(self, clip: Clip) -> Plan:
         """Return the plan, with a reader in the tracker's place if the clip is a keypoint file."""
-        if self.keypoint_feature is None:
+        if self.keypoint_feature is None or not clip.path.exists():
             return self.plan
         steps = {**self.plan.steps, self.keypoint_feature: self.keypoint_source(clip)}
         return replace(self.plan, steps=steps)
 
     def of_clip(self, clip: Clip) -> Features:
-        plan = self.plan_for(clip) if clip.path.exists() else self.plan
+        plan = self.plan_for(clip)
         return plan.compute(clip, plan.steps)
 
     def of_clips(
@@ -136,7 +134,7 @@ class Inputs:
         stores, failures = [], {}
         for clip in clips:
             try:
-                plan = self.plan_for(clip) if clip.path.exists() else self.plan
+                plan = self.plan_for(clip)
             except ClipError as error:
                 failures[clip.id] = str(error)
                 continue
@@ -171,10 +169,6 @@ class Inputs:
                     f"it holds {given.name} keypoints, and this model was trained on those of "
                     f"{own.use!r}; give it the video"
                 )
-
-
-def unusable_recipe(folder: Path, error: RecipeError) -> RecipeError:
-    return RecipeError(f"{folder}: the model's recipe can't be used: {error}")
 
 
 def _automatic_source(clip: Clip) -> Part[KeypointExtractor]:

@@ -124,3 +124,31 @@ def test_predicting_leaves_the_interpreters_settings_alone(run, tmp_path, cli):
 def test_extraction_can_start_without_torch():
     code = "import sys, slrkit.cli, slrkit.inference.files; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize("batch_clips", [2, 64])
+def test_a_clip_in_a_batch_gets_the_answer_that_it_gets_alone(
+    batch_clips, model, puppet_data, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("slrkit.model._BATCH_CLIPS", batch_clips)
+    first, *others = [puppet_data / gloss / "0.mp4" for gloss in puppet.SIGNS]
+    answers = model.predict_many([first, tmp_path / "absent.mp4", *others], workers=1)
+    assert answers.pop(1).error == "there is no such file"
+    for video, answer in zip([first, *others], answers, strict=True):
+        assert answer.video == str(video)
+        assert dict(answer.predictions) == scores(model.predict(video))
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        ({"glosses": ["one"]}, "the weights of 'path' don't fit"),
+        ({"views": {}}, "the weights of 'path' don't fit"),
+        ({"recipe": {"fusion": {"use": "absent"}}}, "the model's recipe can't be used"),
+    ],
+)
+def test_an_edited_model_gets_one_message(changes, expected, edited, wave, tmp_path, cli):
+    folder = edited(**changes)
+    for words in (["predict", folder, wave], ["export", folder, "--out", tmp_path / "out"]):
+        done = cli(*words)
+        assert done.exit_code == 2 and expected in done.stderr
