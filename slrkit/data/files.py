@@ -14,7 +14,9 @@ from slrkit.errors import InputError
 MAX_ANNOTATION_BYTES = 256 << 20
 # A layout has a few folders side by side. Where there are more, they are glosses or clips.
 _MAX_LAYOUT_FOLDERS = 32
-_LITTER = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"})
+_LITTER = frozenset(
+    {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
+)
 
 
 def read_bytes(path: Path) -> bytes:

@@ -66,11 +66,16 @@ class Row:
 
 @dataclass(frozen=True)
 class Sheet:
-    """A table's rows, and notes on how it was read that belong in the data set's notes."""
+    """A table's rows, and notes on how it was read that belong in the data set's notes.
+
+    Attributes:
+        unused: The headings of the columns that were not asked for.
+    """
 
     rows: list[Row]
     notes: tuple[str, ...]
     header: Sequence[str] = ()
+    unused: Sequence[str] = ()
 
 
 def read_table(
@@ -116,17 +121,15 @@ def read_table(
                 f"{path}, row {row.line}: {len(row.cells)} cells under {width} headings. "
                 "Put quotes around a cell that holds the separator."
             )
-    return Sheet(rows, notes, header)
+    return Sheet(rows, notes, header, [cell for cell in unused.values() if cell])
 
 
-def read_rows(
-    path: Path, width: int, *, encoding: str | None = None, limit: int | None = None
-) -> Sheet:
+def read_rows(path: Path, width: int, *, limit: int | None = None) -> Sheet:
     """Read a table by position, from the first row of `width` cells that is not a title.
 
     That row may be a header: the caller knows. Index the rows by place, from 0.
     """
-    text, notes = _decoded(path, encoding)
+    text, notes = _decoded(path, None)
     first, records = _start(
         path, text, lambda cells: len(cells) >= width and sum(map(bool, cells)) > 1, keep=True
     )

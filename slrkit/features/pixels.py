@@ -4,6 +4,7 @@ Consecutive frames are stacked into one tall JPEG, a strip, so that a training w
 decoder calls and no more of a clip is decoded than the window touches.
 """
 
+from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -44,9 +45,9 @@ class _Strips(Feature):
         for start in range(0, len(self), _STRIP_FRAMES):
             yield from self.read(np.arange(start, min(start + _STRIP_FRAMES, len(self))))
 
+    @abstractmethod
     def read(self, rows: np.ndarray | None = None, area: Area = _WHOLE) -> np.ndarray:
         """Decode the given images, or all, into (T, H, W, C), keeping `area` of each."""
-        raise NotImplementedError
 
     def to_record(self) -> tuple[Arrays, dict[str, Any]]:
         strips = {str(number): strip for number, strip in enumerate(self.strips)}
@@ -71,11 +72,13 @@ class _Strips(Feature):
         return cls(tuple(strips), (count, *image_shape), float(fps))
 
     @staticmethod
+    @abstractmethod
     def _encode(stack: np.ndarray) -> np.ndarray:
-        raise NotImplementedError
+        """Compress (N, H, W, C) images into a strip."""
 
+    @abstractmethod
     def _decode(self, strip: np.ndarray) -> np.ndarray:
-        raise NotImplementedError
+        """Return a strip's (N, H, W, C) images."""
 
     def _stack(self, rows: np.ndarray | None, area: Area) -> np.ndarray:
         rows = np.arange(len(self)) if rows is None else rows

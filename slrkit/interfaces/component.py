@@ -1,15 +1,10 @@
 """What every extractor, stream, fusion and reader has in common."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import ClassVar
 
 from slrkit.features.base import Feature
 from slrkit.options import Options
-
-if TYPE_CHECKING:
-    import numpy as np
-
-    from slrkit.interfaces.extractor import Source
 
 
 class Component(Options):
@@ -35,8 +30,3 @@ class Consumer(Component):
     def points(self) -> Sequence[str]:
         """Name the landmarks that it needs of its keypoint inputs."""
         return ()
-
-    def regions(self, source: "Source", features: Mapping[str, Any]) -> "np.ndarray | None":
-        """If it cuts boxes from the frames, give `slrkit preview` their (T, 4) left, top, right
-        and bottom in pixels, NaN where there is none."""
-        return None

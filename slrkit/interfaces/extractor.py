@@ -70,6 +70,11 @@ class Extractor(Consumer):
         """List the files other than the video that it reads, so that the cache follows them."""
         return ()
 
+    def regions(self, source: Source, features: Mapping[str, Any]) -> np.ndarray | None:
+        """If it cuts boxes from the frames, give `slrkit preview` their (T, 4) left, top, right
+        and bottom in pixels, NaN where there is none."""
+        return None
+
     @abstractmethod
     def extract(self, source: Source, features: Mapping[str, Any]) -> Feature:
         """Make the feature from the clip and from the `features` that `inputs` names.

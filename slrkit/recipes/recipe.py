@@ -23,6 +23,12 @@ RECIPE_FORMAT = 1
 AS_WRITTEN = "paper"
 QUICK = "quick"
 
+_BLOCKS: dict[str, type[Options]] = {
+    "streams.*": Stream,
+    "data": DataOptions,
+    "video": VideoOptions,
+}
+
 _Name = Annotated[str, AfterValidator(plain_name)]
 
 
@@ -132,6 +138,7 @@ def load_recipe(
                 f"It has: {', '.join(names)}."
             )
         apply_settings(document, settings)
+        _check_places(document)
         return Recipe.from_document(document if seed is None else document | {"seed": seed})
     except RecipeError as error:
         lines = str(error).splitlines()
@@ -144,8 +151,19 @@ def data_options(settings: Settings, inherited: Document | None = None) -> DataO
     document = {"data": deepcopy(inherited or {})}
     apply_settings(document, settings)
     for key in document.keys() - {"data"}:
-        raise RecipeError(f"only data settings apply here, such as data.glosses=10; got {key!r}.")
+        advice = f" Did you mean 'data.{key}'?" if key in DataOptions.model_fields else ""
+        raise RecipeError(
+            f"only data settings apply here, such as data.glosses=10; got {key!r}.{advice}"
+        )
     return validated(DataOptions, document["data"], "data")
+
+
+def _check_places(document: Document) -> None:
+    """Point a setting that lacks its block, such as `epochs=5`, to that block."""
+    for key in sorted(document.keys() - _Schema.model_fields.keys()):
+        for block, options in _BLOCKS.items():
+            if key in options.model_fields:
+                raise RecipeError(f"unknown key {key!r}. Did you mean '{block}.{key}'?")
 
 
 def _check_format(document: Document) -> None:

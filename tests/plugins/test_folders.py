@@ -52,6 +52,11 @@ def test_keypoint_files_of_one_recording_are_one_clip(tmp_path):
     assert [clip.id for clip in clips] == ["a/1.mp4", "a/2.pose", "a/3.npz"]
 
 
+def test_the_gloss_is_stated_where_deeper_folders_are_passed_over(tmp_path):
+    [note] = GlossFolders().read(put(tmp_path, "ana/book/1.mp4", "bo/cat/1.mp4")).notes
+    assert note.startswith("The gloss of ana/book/1.mp4 is taken to be 'ana'.")
+
+
 def test_a_folder_without_clips_is_noted(tmp_path):
     put(tmp_path, "a/1.mp4", "b/1.MOD", "cat/photo.jpg", *frames("keypoints/a/1/1"))
     dataset = GlossFolders().read(tmp_path)

@@ -104,3 +104,17 @@ def test_a_folder_with_a_dot_in_its_name_keeps_its_name(tmp_path):
     put(root := tmp_path / "signs v1.2", "a.pose")
     (root / "labels.csv").write_text("video,gloss\na.pose,x")
     assert load(root).name == "signs v1.2"
+
+
+@pytest.mark.parametrize(
+    "times", ["start_sec,end_sec", "StartSeconds,StopSeconds", "begin_time_s,stop", "Begin,End"]
+)
+def test_times_under_other_headings_still_cut_the_video(tmp_path, times):
+    put_video(tmp_path / "v.mp4")
+    [clip] = loaded(tmp_path, f"video,gloss,{times}\nv,a,0.25,0.75").clips
+    assert (clip.start_s, clip.end_s) == (0.25, 0.75)
+
+
+def test_columns_that_are_not_used_are_named(tmp_path):
+    dataset = loaded(put(tmp_path, "a.pose"), "video,gloss,Who,,from\na,x,ana,,1")
+    assert dataset.notes == ("These columns are not used: 'Who', 'from'.",)

@@ -150,6 +150,8 @@ def test_faults_in_several_parts_are_reported_together(tmp_path):
         ({"settings": ["epochs"]}, "is not KEY=VALUE"),
         ({"settings": ["streams.*.epohcs=1"]}, "Did you mean 'epochs'?"),
         ({"settings": ["streams.body.epochs.x=1"]}, "holds one value"),
+        ({"settings": ["epochs=1"]}, "Did you mean 'streams.*.epochs'?"),
+        ({"settings": ["split=signer"]}, "Did you mean 'data.split'?"),
         ({"settings": ["name={a}_{b}"]}, "\"name='{a}_{b}'\""),
         ({"settings": ["features.keypoints={use: openpose, size: [9]}"]}, "[9] is too short"),
     ],

@@ -54,6 +54,12 @@ class GlossFolders(Reader):
         problems = [Problem("unlabelled", tuple(strays), message)] if strays else []
         problems += [Problem("unlabelled", (), unread)] if unread else []
         notes = _unused_folders(path, sources) if levels[0] == "gloss" else []
+        if not self.levels and "other" in levels[levels.index("gloss") :]:
+            deepest = max(clips, key=lambda clip: clip.id.count("/"))
+            notes.append(
+                f"The gloss of {deepest.id} is taken to be {composed(deepest.gloss)!r}. "
+                "If not, set data.options.levels."
+            )
         return Dataset.listed(name_of(path), clips, problems=problems, notes=notes)
 
 

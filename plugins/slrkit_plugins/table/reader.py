@@ -11,13 +11,14 @@ from slrkit.data.names import composed, span_id, split_in, split_named
 from slrkit.data.tables import Row, Sheet, has_columns, read_table
 from slrkit.wording import some
 
+_SECONDS = ("", "time", "s", "sec", "secs", "seconds", "time s", "time sec", "time seconds")
 _ALIASES = {
     **dict.fromkeys(["file", "file name", "path", "video file", "video path", "video id"], "video"),
     **dict.fromkeys(["label", "sign", "word"], "gloss"),
     **dict.fromkeys(["subset", "set", "partition"], "split"),
     **dict.fromkeys(["signer id", "participant", "participant id"], "signer"),
-    **dict.fromkeys(["start s", "start time", "begin", "begin time"], "start"),
-    **dict.fromkeys(["end s", "end time"], "end"),
+    **{f"{word} {unit}": "start" for word in ("start", "begin") for unit in _SECONDS},
+    **{f"{word} {unit}": "end" for word in ("end", "stop") for unit in _SECONDS},
 }
 _REQUIRED = ("video", "gloss")
 _OPTIONAL = ("split", "signer", "start", "end", "mirrored")
@@ -27,7 +28,8 @@ _FLAGS = {
 }
 _NO_VALUE = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null", "none"})
 _OTHER_UNIT = re.compile(
-    r"^(start|begin|end)([\W_]*time)?[\W_]*(ms|milli|frame)|^frame[\W_]*(start|end)", re.IGNORECASE
+    r"^(start|begin|end|stop)([\W_]*time)?[\W_]*(ms|milli|frame)|^frame[\W_]*(start|end)",
+    re.IGNORECASE,
 )
 _CLOCK = re.compile(r"(?:(\d{1,3}):)?(\d{1,3}):([0-5]\d(?:[.,]\d+)?)")
 
@@ -70,6 +72,8 @@ class LabelTable(Reader):
         if problems and not clips:
             raise InputError(f"{path}: no row has both a video and a gloss.")
         notes = [note for table in tables.values() for note in table.notes]
+        if unused := list(dict.fromkeys(name for t in tables.values() for name in t.unused)):
+            notes.append(f"These columns are not used: {some([repr(n) for n in unused], 10)}.")
         if path.is_dir():
             notes.append(f"The labels come from {some([file.name for file in tables])}.")
         return Dataset.listed(name_of(path), clips, problems=problems, notes=notes)
