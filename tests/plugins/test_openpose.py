@@ -179,6 +179,8 @@ def test_keypoints_of_another_scale_are_refused_until_their_size_is_stated(
 def test_normalised_coordinates_become_pixels(tmp_path, clip, span, low):
     write(tmp_path, 10, scale=np.divide(span, SIZE), shift=low)
     assert extract(OpenPose(), clip)["right_elbow"][0] == pytest.approx([56, 84])
+    for stated in (clip, Clip.at(min(tmp_path.glob("*.json")), id="no video")):
+        assert extract(OpenPose(size=SIZE), stated)["right_elbow"][0] == pytest.approx([56, 84])
 
 
 @pytest.mark.parametrize("frames", [5, 20])

@@ -71,12 +71,13 @@ class OpenPose(KeypointExtractor):
             read_people(files[index]) if index in files and first <= index <= last else NOBODY
             for index in range(max(files) + 1)
         ]
-        stored = _signer(frames, fps=self.fps, size=self.size)
+        stored = _sized(_signer(frames, fps=self.fps, size=None), recording)
         check_length(stored, source)
         if self.size is None:
-            stored = _sized(stored, recording)
             check_frame(stored, source)
-        return stored
+            return stored
+        in_fractions = stored.size == (1, 1)
+        return stored.fitted(self.size) if in_fractions else replace(stored, size=self.size)
 
     def _span(self, source: Source) -> tuple[float, float]:
         """Bound the frames that the clip uses: only they are read and pick the signer."""
