@@ -1,5 +1,6 @@
 """Runs a function on clips in worker processes, where a crash or a hang costs one clip."""
 
+import gc
 import os
 import signal
 import sys
@@ -188,6 +189,8 @@ def _ctrl_c_held() -> Iterator[None]:
 
 def _start_worker(parent_pid: int, plugin_files: set[Path]) -> None:
     _follow_parent(parent_pid)
+    # Imports make many objects and no garbage, and scanning them is a fifth of a worker's start.
+    gc.set_threshold(50_000)
     for path in plugin_files:
         add_plugin(path)
 

@@ -8,13 +8,14 @@ from functools import partial
 from typing import Any, TypeVar
 
 import ray
+import torch
 from ray import cloudpickle
 
 from slrkit.devices import check_device_name
 from slrkit.errors import ClipError, InputError, SlrkitError
 from slrkit.extraction.workers import WORKERS_PER_GPU, Workers
 from slrkit.recipes.parts import Part
-from slrkit.runs.cluster_site import Site, run_task
+from slrkit.runs.cluster_site import Site, extract_group, run_task
 from slrkit.runs.cluster_start import connection
 from slrkit.runs.machine import Machine
 from slrkit.training.jobs import StreamJob
@@ -24,9 +25,11 @@ _T = TypeVar("_T")
 # Ray repeats a task whose node or process was lost. The repeat finds earlier work in the cache.
 _RETRIES = 5
 # A task starts a process and loads its models, so it takes many clips, but leaves work for others.
-_MOST_CLIPS_OF_A_TASK, _TASKS_PER_WORKER = 64, 3
+_LEAST_CLIPS, _MOST_CLIPS, _TASKS_PER_WORKER = 2, 64, 3
 
-_task = ray.remote(max_retries=_RETRIES)(run_task)
+_cpu_task = ray.remote(max_retries=_RETRIES)(run_task)
+# A process that Ray reused would keep its first GPU, and that GPU's memory.
+_gpu_task = ray.remote(max_retries=_RETRIES, max_calls=1)(run_task)
 
 
 @contextmanager
@@ -86,16 +89,17 @@ class _ClusterWorkers(Workers):
 
     @property
     def size(self) -> int:
-        usable = min(_total("CPU"), _total("GPU") * WORKERS_PER_GPU) if self.gpu_share else None
-        return max(1, min(filter(None, [self.count, usable, _total("CPU")]), default=1))
+        limits = self.count, _total("CPU"), self.gpu_share and _total("GPU") * WORKERS_PER_GPU
+        return int(min(filter(None, limits), default=1))
 
     def on_gpu(self) -> "_ClusterWorkers":
+        # Rounded down, so that the shares of one GPU never add up to more than 1.
         return replace(self, gpu_share=100 // WORKERS_PER_GPU / 100)
 
     def map(
         self, function: Callable[..., _T], jobs: Sequence[tuple[Any, ...]]
     ) -> Iterator[tuple[int, _T | ClipError]]:
-        length = max(1, min(_MOST_CLIPS_OF_A_TASK, len(jobs) // (self.size * _TASKS_PER_WORKER)))
+        length = max(_LEAST_CLIPS, min(_MOST_CLIPS, len(jobs) // (self.size * _TASKS_PER_WORKER)))
         starts = list(range(0, len(jobs), length))[::-1]
         worker = Workers(1, self.timeout_s, threads=1)
         running: dict[ray.ObjectRef, int] = {}
@@ -104,27 +108,22 @@ class _ClusterWorkers(Workers):
                 while starts and len(running) < (self.count or len(jobs)):
                     group = jobs[(start := starts.pop()) : start + length]
                     site = self.site.reading([job[0].path for job in group])
-                    work = partial(_extract, worker, function, group)
+                    work = partial(extract_group, worker, function, group)
                     running[_submit(site, work, 1, self.gpu_share)] = start
                 [task], _ = ray.wait(list(running))
                 start = running.pop(task)
                 yield from ((start + place, outcome) for place, outcome in _result(task))
 
 
-def _extract(worker: Workers, function: Callable, jobs: Sequence[tuple[Any, ...]]) -> list[Any]:
-    return list(worker.map(function, jobs))
-
-
 def _with_threads(count: int, work: Callable[[StreamJob], _T], job: StreamJob) -> _T:
-    import torch
-
     torch.set_num_threads(count)
     return work(job)
 
 
 def _submit(site: Site, work: Callable[[], Any], cpus: int, gpus: float) -> ray.ObjectRef:
+    task = _gpu_task if gpus else _cpu_task
     # The work stays packed until the node has loaded the plug-in files that it refers to.
-    return _task.options(num_cpus=cpus, num_gpus=gpus).remote(site, cloudpickle.dumps(work))
+    return task.options(num_cpus=cpus, num_gpus=gpus).remote(site, cloudpickle.dumps(work))
 
 
 def _result(task: ray.ObjectRef) -> Any:

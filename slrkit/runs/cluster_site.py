@@ -5,7 +5,7 @@ import os
 import pickle
 import socket
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -14,6 +14,7 @@ from typing import Any, Self
 import slrkit
 from slrkit.digests import code_digest, package_digest
 from slrkit.errors import SetupError, SlrkitError
+from slrkit.extraction.workers import Workers
 from slrkit.hooks import Kind
 from slrkit.progress import showing
 from slrkit.recipes.parts import Part
@@ -95,6 +96,13 @@ def run_task(site: Site, packed_work: bytes) -> tuple[Any, Exception | None]:
             return work(), None
     except (SlrkitError, OSError, MemoryError) as error:
         return None, error
+
+
+def extract_group(
+    worker: Workers, function: Callable, jobs: Sequence[tuple[Any, ...]]
+) -> list[Any]:
+    """The work of an extraction task. It is here so that unpacking it doesn't import torch."""
+    return list(worker.map(function, jobs))
 
 
 def _core_digest() -> str:

@@ -23,7 +23,11 @@ def connection(address: str) -> Iterator[None]:
     if ray.is_initialized():
         yield
         return
-    with mock.patch.dict(os.environ, RAY_USAGE_STATS_ENABLED="0", RAY_COLOR_PREFIX="0"):
+    with (
+        mock.patch.dict(os.environ, RAY_USAGE_STATS_ENABLED="0", RAY_COLOR_PREFIX="0"),
+        # Under `uv run`, Ray would copy the current folder, videos and all, to every node.
+        mock.patch.object(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False),
+    ):
         try:
             if address == LOCAL:
                 _start()

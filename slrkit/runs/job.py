@@ -186,8 +186,11 @@ class _Job:
             if name not in starts:
                 part.component.setup()
         recipe.fusion.component.setup()
-        plan.setup()
         self.store = FeatureStore(plan, dataset.clips, Cache())
+        if self.store.lacking(dataset.clips):
+            plan.setup()
+        else:
+            plan.video.setup()
         self.streams = {
             name: StreamJob(name, part, dataset, self.store, header.seed, device, starts.get(name))
             for name, part in recipe.streams.items()
