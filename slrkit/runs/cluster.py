@@ -1,5 +1,6 @@
 """A run's long work as Ray tasks. Their results reach the run through the shared cache."""
 
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
@@ -116,7 +117,9 @@ class _ClusterWorkers(Workers):
 
 
 def _with_threads(count: int, work: Callable[[StreamJob], _T], job: StreamJob) -> _T:
-    torch.set_num_threads(count)
+    # A reused process imported torch for an earlier task, with that task's number of cores.
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    torch.set_num_threads(int(limit) if limit.isdigit() else count)
     return work(job)
 
 

@@ -70,7 +70,9 @@ def _joined() -> LaunchedTeam:
             )
         distributed.init_process_group("gloo")
         atexit.register(_leave)
-    return LaunchedTeam(int(os.environ.get("LOCAL_RANK", "0")))
+    joined = LaunchedTeam(int(os.environ.get("LOCAL_RANK", "0")))
+    atexit.register(joined.leave)
+    return joined
 
 
 def _leave() -> None:

@@ -127,6 +127,13 @@ class LaunchedTeam(Team):
         with _peers_alive():
             distributed.all_reduce(tensor, group=self._gpu if tensor.is_cuda else self._cpu)
 
+    def leave(self) -> None:
+        """End the groups' threads, which abort a Python that is shutting down under them."""
+        for name in vars(self).keys() & {"_cpu", "_gpu"}:
+            if distributed.is_initialized():
+                distributed.destroy_process_group(getattr(self, name))
+            delattr(self, name)
+
     @cached_property
     def _gpu(self) -> Any:
         return distributed.new_group(backend="nccl" if distributed.is_nccl_available() else "gloo")
