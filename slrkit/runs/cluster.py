@@ -20,6 +20,7 @@ from slrkit.runs.cluster_site import Site, extract_group, run_task
 from slrkit.runs.cluster_start import connection
 from slrkit.runs.machine import Machine
 from slrkit.training.jobs import StreamJob
+from slrkit.wording import count
 
 _T = TypeVar("_T")
 
@@ -55,7 +56,7 @@ class Cluster(Machine):
 
     @property
     def description(self) -> str:
-        counts = (f"{_total(kind)} {kind}s" for kind in ("CPU", "GPU") if _total(kind))
+        counts = (count(_total(kind), kind) for kind in ("CPU", "GPU") if _total(kind))
         return f"{self.device.partition(':')[0]}, on Ray ({', '.join(counts)})"
 
     @property
@@ -116,10 +117,10 @@ class _ClusterWorkers(Workers):
                 yield from ((start + place, outcome) for place, outcome in _result(task))
 
 
-def _with_threads(count: int, work: Callable[[StreamJob], _T], job: StreamJob) -> _T:
+def _with_threads(cores: int, work: Callable[[StreamJob], _T], job: StreamJob) -> _T:
     # A reused process imported torch for an earlier task, with that task's number of cores.
     limit = os.environ.get("OMP_NUM_THREADS", "")
-    torch.set_num_threads(int(limit) if limit.isdigit() else count)
+    torch.set_num_threads(int(limit) if limit.isdigit() else cores)
     return work(job)
 
 

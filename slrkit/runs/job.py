@@ -14,11 +14,10 @@ from typing import Any
 import slrkit
 from slrkit import demo
 from slrkit.cache import Cache
-from slrkit.clips import Clip, Dataset, Split
-from slrkit.data.loading import load_dataset
+from slrkit.clips import Clip, Dataset
 from slrkit.data.summary import clip_mark, coverage, fingerprint, training_fingerprint
 from slrkit.digests import digest, package_digest
-from slrkit.errors import InputError, RecipeError, missing_extra
+from slrkit.errors import InputError, missing_extra
 from slrkit.evaluation.calibration import tempered
 from slrkit.extraction.plan import Plan
 from slrkit.extraction.sources import check_landmarks, with_keypoint_source
@@ -30,6 +29,7 @@ from slrkit.progress import showing, warn_of
 from slrkit.recipes.recipe import QUICK, Recipe, load_recipe
 from slrkit.recipes.settings import Settings
 from slrkit.registry import installed
+from slrkit.runs.dataset import SCORED_SPLITS, training_data
 from slrkit.runs.estimate import announce_estimate
 from slrkit.runs.folder import claimed, clear_results, folder_name, is_sealed, seal
 from slrkit.runs.launcher import led, team
@@ -38,16 +38,19 @@ from slrkit.runs.outputs import write_outputs
 from slrkit.runs.report.sketches import Sketcher
 from slrkit.runs.results import SplitScores, data_metrics
 from slrkit.runs.stored import METRICS, RUN_FORMAT
-from slrkit.runs.summary import data_line
 from slrkit.training.jobs import Outcome, StreamJob
-from slrkit.training.tracking import announce, check_trackers, default_trackers, tracked
+from slrkit.training.tracking import (
+    TENSORBOARD,
+    announce,
+    check_trackers,
+    default_trackers,
+    tracked,
+)
 from slrkit.training.trained import TrainedStream
 from slrkit.training.warm_start import WarmStart
 from slrkit.vocabulary.tuning import warm_starts
 
 logger = logging.getLogger(__name__)
-
-_SCORED_SPLITS: tuple[Split, ...] = ("test", "val")
 
 
 @dataclass(frozen=True)
@@ -112,7 +115,7 @@ def run(
     warn_of(installed().faults, "`slrkit plugins` lists all")
     with showing(progress), _machine(ray, device, Workers(workers, clip_timeout_s)) as machine:
         path = demo.folder() if data is None else Path(data).expanduser()
-        job = _Job(chosen, _read_data(path, chosen), machine, starts)
+        job = _Job(chosen, training_data(path, chosen), machine, starts)
         target = None if out is None else Path(out).expanduser()
         with claimed(target, name=job.name, run_id=job.run_id, overwrite=overwrite) as folder:
             return job.run_in(folder, trackers=trackers, pictures=pictures)
@@ -128,33 +131,6 @@ def _machine(ray: str | None, device: str, workers: Workers) -> AbstractContextM
     from slrkit.runs.cluster import cluster
 
     return cluster(ray, device, workers)
-
-
-def _read_data(path: Path, recipe: Recipe) -> Dataset:
-    dataset = load_dataset(path, recipe.header.data)
-    if demo.is_demo(path):
-        dataset = replace(dataset, name="Synthetic demo", synthetic=True)
-    if recipe.header.train_on == "train+val":
-        clips = tuple(replace(c, split="train") if c.split == "val" else c for c in dataset.clips)
-        note = "The validation clips were trained on, and each stream's last epoch is kept."
-        dataset = replace(dataset, clips=clips, notes=(*dataset.notes, note))
-    if not dataset.split("val"):
-        if faults := recipe.fusion.component.faults(list(recipe.streams), has_validation=False):
-            raise RecipeError("\n".join(f"fusion: {fault}" for fault in faults))
-        note = "With no validation clips, the scores are not calibrated."
-        dataset = replace(dataset, notes=(*dataset.notes, note))
-    logger.info("Data: %s", data_line(data_metrics(dataset)))
-    warn_of([problem.message for problem in dataset.problems], "`slrkit check` lists all")
-    trained = {clip.gloss for clip in dataset.split("train")}
-    if len(trained) < 2:
-        absent = f" {len(dataset.missing):,} listed clips have no file." if dataset.missing else ""
-        raise InputError(
-            f"{path}: training needs clips of at least two glosses, and there are usable "
-            f"training clips of {len(trained)}.{absent}"
-        )
-    if not any(dataset.split(split) for split in _SCORED_SPLITS):
-        raise InputError(f"{path}: there are no validation or test clips to evaluate on.")
-    return dataset
 
 
 class _Job:
@@ -210,28 +186,30 @@ class _Job:
 
     def run_in(self, folder: Path, *, trackers: Sequence[str] | None, pictures: bool) -> RunResult:
         """Do what is left of the run. Clips that failed before are tried again."""
-        self._extract()
-        dataset = self.dataset
-        held_out = self.store.usable(c for c in dataset.clips if c.split in _SCORED_SPLITS)
-        logging_to = trackers if trackers is not None else find_spec("tensorboard") is not None
-        inputs = digest(
-            [self.run_id, package_digest(Path(slrkit.__file__).parent), self._versions()],
-            [dataset.name, dataset.notes, dataset.problems, [c.signer for c in dataset.clips]],
-            [coverage(dataset), self.store.failures, pictures, logging_to],
-        )
-        if is_sealed(folder, inputs):
+        inputs = partial(self._inputs, trackers, pictures)
+        if not is_sealed(folder, inputs()):
+            self._extract()
+        held_out = self.store.usable(c for c in self.dataset.clips if c.split in SCORED_SPLITS)
+        if is_sealed(folder, inputs()):
             logger.info("%s has this run's results already.", folder)
             metrics = json.loads((folder / METRICS).read_bytes())
         else:
-            trackers = default_trackers() if trackers is None else trackers
-            metrics = self._finish(folder, self._train(held_out, folder, trackers), pictures)
-            seal(folder, inputs)
-        failed, split = (
-            {entry["clip"] for entry in metrics["failed"]},
-            next(iter(metrics["splits"])),
-        )
+            outcomes = self._train(held_out, folder, trackers)
+            metrics = self._finish(folder, outcomes, pictures)
+            seal(folder, inputs())
+        failed = {entry["clip"] for entry in metrics["failed"]}
+        split = next(iter(metrics["splits"]))
         example = next(c for c in held_out if c.split == split and c.id not in failed)
         return RunResult(folder, metrics, example.path)
+
+    def _inputs(self, trackers: Sequence[str] | None, pictures: bool) -> str:
+        """Digest all that shapes the run's files, given the clips that have failed so far."""
+        data = self.dataset
+        return digest(
+            [self.run_id, package_digest(Path(slrkit.__file__).parent), self._versions()],
+            [data.name, data.notes, data.problems, coverage(data), [c.signer for c in data.clips]],
+            [self.store.failures, pictures, trackers, find_spec(TENSORBOARD) is not None],
+        )
 
     def _extract(self) -> None:
         workers = self.machine.workers_for(list(self.recipe.features.values()))
@@ -247,8 +225,9 @@ class _Job:
         warn_of(lines, "the report lists all")
 
     def _train(
-        self, held_out: list[Clip], folder: Path, trackers: Sequence[str]
+        self, held_out: list[Clip], folder: Path, trackers: Sequence[str] | None
     ) -> dict[str, Outcome]:
+        trackers = default_trackers() if trackers is None else trackers
         work = partial(StreamJob.outcome, clips=held_out, team=team())
         coming, outcomes = self.machine.each(work, list(self.streams.values())), {}
         for name in self.streams:
@@ -265,7 +244,7 @@ class _Job:
         failures = dict(self.store.failures)
         for name, stream in trained.items():
             failures |= stream.training.failures | scores[name].failures
-        joined = {split: SplitScores.join(scores, dataset, split) for split in _SCORED_SPLITS}
+        joined = {split: SplitScores.join(scores, dataset, split) for split in SCORED_SPLITS}
         del scores  # With thousands of glosses, each copy takes hundreds of MB.
         fusion = joined["val"].fit(self.recipe.fusion.component)
         splits: dict[str, SplitScores] = {name: s for name, s in joined.items() if s.clips}

@@ -1,0 +1,46 @@
+"""The data set as a run uses it."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+
+from slrkit import demo
+from slrkit.clips import Dataset, Split
+from slrkit.data.loading import load_dataset
+from slrkit.errors import InputError, RecipeError
+from slrkit.progress import warn_of
+from slrkit.recipes.recipe import Recipe
+from slrkit.runs.results import data_metrics
+from slrkit.runs.summary import data_line
+
+logger = logging.getLogger(__name__)
+
+SCORED_SPLITS: tuple[Split, ...] = ("test", "val")
+
+
+def training_data(path: Path, recipe: Recipe) -> Dataset:
+    """Read and describe a data set, or raise InputError if the recipe can't be run on it."""
+    dataset = load_dataset(path, recipe.header.data)
+    if demo.is_demo(path):
+        dataset = replace(dataset, name="Synthetic demo", synthetic=True)
+    if recipe.header.train_on == "train+val":
+        clips = tuple(replace(c, split="train") if c.split == "val" else c for c in dataset.clips)
+        note = "The validation clips were trained on, and each stream's last epoch is kept."
+        dataset = replace(dataset, clips=clips, notes=(*dataset.notes, note))
+    if not dataset.split("val"):
+        if faults := recipe.fusion.component.faults(list(recipe.streams), has_validation=False):
+            raise RecipeError("\n".join(f"fusion: {fault}" for fault in faults))
+        note = "With no validation clips, the scores are not calibrated."
+        dataset = replace(dataset, notes=(*dataset.notes, note))
+    logger.info("Data: %s", data_line(data_metrics(dataset)))
+    warn_of([problem.message for problem in dataset.problems], "`slrkit check` lists all")
+    trained = {clip.gloss for clip in dataset.split("train")}
+    if len(trained) < 2:
+        absent = f" {len(dataset.missing):,} listed clips have no file." if dataset.missing else ""
+        raise InputError(
+            f"{path}: training needs clips of at least two glosses, and there are usable "
+            f"training clips of {len(trained)}.{absent}"
+        )
+    if not any(dataset.split(split) for split in SCORED_SPLITS):
+        raise InputError(f"{path}: there are no validation or test clips to evaluate on.")
+    return dataset
