@@ -25,6 +25,7 @@ from slrkit.extraction.plan import Plan
 from slrkit.extraction.sources import with_keypoint_source
 from slrkit.extraction.store import FeatureStore
 from slrkit.extraction.workers import Workers
+from slrkit.recipes.parts import needed_in_order
 from slrkit.recipes.recipe import load_recipe
 from slrkit.training.batches import batches_per_epoch, training_batches
 from slrkit.training.examples import Examples
@@ -149,7 +150,8 @@ def main():
         stream = recipe.streams[NETWORKS[name][1]].component
         dataset = load_dataset(options.data, recipe.header.data)
         clips = dataset.split("train")[: options.clips]
-        plan = Plan(with_keypoint_source(recipe.features, clips), recipe.header.video, str(device))
+        features = needed_in_order(recipe.features, stream.inputs())
+        plan = Plan(with_keypoint_source(features, clips), recipe.header.video, str(device))
         plan.setup()
         store = FeatureStore(plan, clips, Cache())
         store.fill(clips, Workers())

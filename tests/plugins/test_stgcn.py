@@ -54,7 +54,7 @@ def test_the_graph_convolution_equals_plain_message_passing(partition):
     for parent, child in PUBLISHED_EDGES:
         senders[parent].append((child, {"spatial": 1, "distance": 1, "uniform": 0}[partition]))
         senders[child].append((parent, {"spatial": 2, "distance": 1, "uniform": 0}[partition]))
-    weights, biases = layer.messages.weight.split(4), layer.messages.bias.split(4)
+    weights, biases = layer.messages.weight.flatten(1).split(4), layer.messages.bias.split(4)
     expected = torch.zeros(2, 5, 27, 4)
     for node, incoming in senders.items():
         for sender, group in incoming:
