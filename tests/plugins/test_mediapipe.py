@@ -15,7 +15,7 @@ from slrkit_plugins.mediapipe.extractor import MediaPipe
 def pretend(monkeypatch):
     """Set the Python version, and what importing mediapipe gives or raises."""
 
-    def arrange(outcome, python=(3, 12, 0)):
+    def arrange(outcome, python=(3, 12, 0), machine="x86_64"):
         def import_module(name):
             if isinstance(outcome, Exception):
                 raise outcome
@@ -23,6 +23,7 @@ def pretend(monkeypatch):
 
         monkeypatch.setattr(extractor, "import_module", import_module)
         monkeypatch.setattr(extractor, "sys", SimpleNamespace(version_info=python))
+        monkeypatch.setattr(extractor, "platform", SimpleNamespace(machine=lambda: machine))
 
     return arrange
 
@@ -50,6 +51,12 @@ def test_a_faulty_install_is_reported_with_its_fix(pretend, outcome, fix):
 def test_a_python_that_is_too_new_is_pointed_to_holistic(pretend):
     pretend(ModuleNotFoundError("no module", name="mediapipe"), python=(3, 13, 1))
     with pytest.raises(SetupError, match=r"this is Python 3\.13.*'holistic'"):
+        MediaPipe().setup()
+
+
+def test_linux_on_arm_is_pointed_to_holistic(pretend):
+    pretend(ModuleNotFoundError("no module", name="mediapipe"), machine="aarch64")
+    with pytest.raises(SetupError, match=r"Linux on ARM.*'holistic'"):
         MediaPipe().setup()
 
 

@@ -1,6 +1,7 @@
 """The official Holistic graph behind slrkit's keypoint interface."""
 
 import os
+import platform
 import sys
 import weakref
 from collections.abc import Iterator
@@ -80,6 +81,8 @@ def _holistic_class() -> Any:
             f"the 'mediapipe' extractor needs mediapipe {_RELEASE}, which runs only on Python 3.12 "
             f"or older; this is Python {sys.version_info[0]}.{sys.version_info[1]}. {_ALTERNATIVE}"
         )
+    if platform.machine() == "aarch64":
+        raise SetupError(f"mediapipe {_RELEASE} has no build for Linux on ARM. {_ALTERNATIVE}")
     try:
         mediapipe = import_module("mediapipe")
     except ImportError as error:
