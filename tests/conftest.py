@@ -1,4 +1,7 @@
 import os
+import site
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -83,3 +86,20 @@ def own_registry():
     installed.cache_clear()
     yield installed
     installed.cache_clear()
+
+
+@pytest.fixture
+def pip(tmp_path, monkeypatch, own_registry):
+    """Run pip into a folder that only this test sees."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(sys, "meta_path", list(sys.meta_path))
+
+    def run(*words):
+        apart = "--target", tmp_path / "site", "--no-index", "--no-deps", "--no-build-isolation"
+        done = subprocess.run([sys.executable, "-m", "pip", *words, *apart], capture_output=True)
+        assert done.returncode == 0, done.stderr
+        site.addsitedir(str(tmp_path / "site"))
+        own_registry.cache_clear()
+
+    return run
