@@ -79,7 +79,7 @@ def _parameters(function) -> str:
 def _members(kind: type) -> str:
     methods = [
         name if isinstance(value, property) else f"{name}()"
-        for name, value in vars(kind).items()
+        for name, value in sorted(vars(kind).items())
         if inspect.isfunction(value) or isinstance(value, property | classmethod | staticmethod)
     ]
     names = [*inspect.get_annotations(kind), *methods]
