@@ -45,6 +45,26 @@ def test_one_example_adds_a_gloss_and_changes_no_other_weight(run, small_demo, t
         )
 
 
+def test_evaluation_leaves_out_the_examples_of_an_added_gloss(run, small_demo, tmp_path):
+    examples = gloss_folders(small_demo, tmp_path / "new", [NEW], [0])
+    slrkit.add_glosses(run, examples, out=tmp_path / "grown")
+    scored = gloss_folders(small_demo, tmp_path / "scored", [NEW], range(3))
+    assert slrkit.evaluate(tmp_path / "grown", scored)["splits"]["all"]["clips"] == 2
+
+
+def test_a_gloss_that_had_no_training_clip_is_learnt_in_its_place(small_demo, tmp_path):
+    rows = [f"{small_demo}/videos/{g}-0{n}.mp4,{g},train" for g in KNOWN for n in range(3)]
+    rows.append(f"{small_demo}/videos/{NEW}-02.mp4,{NEW},val")
+    (table := tmp_path / "clips.csv").write_text("\n".join(["video,gloss,split", *rows]))
+    run = slrkit.run("lite", data=table, out=tmp_path / "run", settings=SMALL)
+    assert NEW in slrkit.load(run).glosses
+    examples = gloss_folders(small_demo, tmp_path / "new", [NEW], [0])
+    assert slrkit.add_glosses(run, examples, out=tmp_path / "grown") == (NEW,)
+    model = slrkit.load(tmp_path / "grown")
+    assert model.glosses == slrkit.load(run).glosses
+    assert model.predict(small_demo / "videos" / f"{NEW}-03.mp4").gloss == NEW
+
+
 def test_adding_never_replaces_a_model(run, small_demo):
     with pytest.raises(slrkit.InputError, match="is not empty"):
         slrkit.add_glosses(run, small_demo, out=run.folder / "model")

@@ -4,10 +4,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-_RIDGE = 1.5
-# A new gloss answers its examples' mean this much more strongly than a trained one answers its
-# own, and more so the fewer they are, since new clips will be further off than the examples.
-_LEAD, _LEAD_OF_ONE = 1.17, 0.22
+_RIDGE = 0.3
+# A new gloss answers its examples this much more strongly than a trained one answers its mean,
+# and more so the fewer they are, since new clips will be further off than the examples.
+_LEAD, _LEAD_OF_ONE = 0.95, 0.5
 # But on a known gloss's mean, it gets at most this share of that gloss's logit.
 _RIVAL_SHARE = 0.9
 
@@ -40,21 +40,31 @@ class CosineClassifier(nn.Module):
         return self.scale * self.gains * cosines
 
     @torch.no_grad()
-    def grow(self, sums: Tensor, counts: Tensor) -> None:
-        """Add N glosses, from the (N, D) sums of their (N,) examples' unit embeddings.
+    def grow(self, examples: Tensor, labels: Tensor) -> None:
+        """Learn glosses from (N, D) unit embeddings and their (N,) labels.
 
+        A label is that of a gloss that had no training clip, or one of the next after the last.
         A mean itself, as a direction, would win the clips of similar glosses too. So each new
-        direction is the ridge regression that answers 1 to its own mean and 0 to all others.
+        direction is the ridge regression that answers 1 to its own examples, and 0 to the other
+        examples and to the known glosses' means.
         """
-        old, new = self.means, functional.normalize(sums.to(self.means))
-        gram = old.T @ old + new.T @ new + _RIDGE * torch.eye(old.shape[1], device=old.device)
+        old, examples = self.means, examples.to(self.means)
+        rows, which, counts = labels.to(old.device).unique(return_inverse=True, return_counts=True)
+        shares = examples / counts[which, None]
+        new = old.new_zeros(len(rows), old.shape[1]).index_add_(0, which, shares)
+        ridge = _RIDGE * torch.eye(old.shape[1], device=old.device)
+        gram = old.T @ old + shares.T @ examples + ridge
         added = functional.normalize(torch.linalg.solve(gram, new.T).T)
         answers = (functional.normalize(self.directions) * old).sum(1)
         usual = answers[(self.gains == 1) & old.any(1)].median().nan_to_num(1)
-        gains = usual * (_LEAD + _LEAD_OF_ONE / counts.to(new)) / (added * new).sum(1)
+        gains = usual * (_LEAD + _LEAD_OF_ONE / counts) / (added * new).sum(1)
         rivalry = ((added @ old.T) / (self.gains * answers).clamp(min=1e-3)).amax(1)
         gains = gains.minimum(_RIVAL_SHARE / rivalry.clamp(min=1e-3))
+
+        def grown(known: Tensor, values: Tensor) -> Tensor:
+            return torch.cat([known, values[rows >= len(known)]]).index_copy(0, rows, values)
+
         # Only the direction counts, but training on from here expects the usual length.
         length = self.directions.norm(dim=1).mean()
-        self.directions = nn.Parameter(torch.cat([self.directions, added * length]))
-        self.means, self.gains = torch.cat([self.means, new]), torch.cat([self.gains, gains])
+        self.directions = nn.Parameter(grown(self.directions, added * length))
+        self.means, self.gains = grown(old, functional.normalize(new)), grown(self.gains, gains)

@@ -1,13 +1,14 @@
 """Adds glosses to a model from a few examples each, with no training."""
 
 import logging
+from itertools import compress
 from pathlib import Path
 
-import numpy as np
 import torch
 
 from slrkit import demo
 from slrkit.data.loading import load_dataset
+from slrkit.data.summary import clip_mark
 from slrkit.errors import InputError
 from slrkit.inference.paths import PathLike
 from slrkit.model import Model
@@ -56,7 +57,8 @@ def add_glosses(
     dataset = load_dataset(Path(data), data_options(settings))
     lost = {clip.id for clip in dataset.missing}
     warn_of([problem.message for problem in dataset.problems if lost.intersection(problem.clips)])
-    known = {gloss.casefold() for gloss in loaded.glosses}
+    trained = next(iter(layers.values()))[0].means.any(1)
+    known = {gloss.casefold() for gloss in compress(loaded.glosses, trained)}
     clips = [clip for clip in dataset.clips if clip.gloss.casefold() not in known]
     if len(clips) < len(dataset.clips):
         skipped = count(len(dataset.clips) - len(clips), "clip")
@@ -66,13 +68,17 @@ def add_glosses(
     if not (added := tuple(dict.fromkeys(clip.gloss for clip in examples.clips))):
         raise InputError(f"{data}: it has no usable clip of a gloss that the model lacks.")
 
-    members = np.array([[clip.gloss == gloss for clip in examples.clips] for gloss in added])
+    listed = {gloss.casefold(): label for label, gloss in enumerate(loaded.glosses)}
+    glosses = (*loaded.glosses, *(gloss for gloss in added if gloss.casefold() not in listed))
+    places = {gloss: label for label, gloss in enumerate(glosses)}
+    labels = [listed.get(c.gloss.casefold(), places.get(c.gloss)) for c in examples.clips]
     for layer, vectors in examples.vectors.items():
         assert isinstance(layer, CosineClassifier)
-        layer.grow(torch.from_numpy(members @ vectors), torch.from_numpy(members.sum(1)))
+        layer.grow(torch.from_numpy(vectors), torch.tensor(labels))
     weights = {name: arrays_of(network.state_dict()) for name, network in loaded.networks.items()}
     manifest = read_manifest(source)
     caveat = manifest.caveat or ("Has synthetic demo glosses." if demo.is_demo(Path(data)) else "")
-    grown = manifest.model_copy(update={"glosses": manifest.glosses + added, "caveat": caveat})
+    seen = " ".join(sorted(loaded.seen_clips.union(map(clip_mark, examples.clips))))
+    grown = manifest.model_copy(update={"glosses": glosses, "caveat": caveat, "seen_clips": seen})
     write_model(target, grown, weights)
     return added
