@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 
@@ -14,7 +15,10 @@ from slrkit.features.layouts import FACE_MESH, HOLISTIC, LEFT_HAND, MEDIAPIPE_PO
 from slrkit.registry import installed
 from slrkit.storage import models_folder
 from slrkit.video import Video, VideoOptions
+from slrkit_plugins.holistic import runtime
+from slrkit_plugins.holistic.compiled import kept
 from slrkit_plugins.holistic.extractor import Holistic
+from slrkit_plugins.holistic.weights import model_files
 
 CLIP = "wlasl100/videos/01384.mp4"
 BLACK = np.zeros((90, 160, 3), np.uint8)
@@ -187,3 +191,31 @@ def test_the_threads_that_a_worker_gets_change_no_landmark(extractor, shared_dat
         cv2.setNumThreads(threads)
         found.append(extractor.extract(source, {}).xy)
     np.testing.assert_array_equal(*found)
+
+
+def test_networks_are_compiled_once_and_give_the_same_landmarks(
+    extractor, signing, tmp_path, monkeypatch
+):
+    for file in model_files().values():
+        shutil.copy(file, tmp_path)
+    monkeypatch.setenv("SLRKIT_MODELS", str(tmp_path))
+    fresh = extract(Holistic(parts=[]), signing)
+    assert len(list((tmp_path / "compiled").iterdir())) == 2
+    runtime._compiled.cache_clear()
+    monkeypatch.delattr(runtime, "_for_pixels")
+    assert extract(Holistic(parts=[]), signing).to_bytes() == fresh.to_bytes()
+
+
+@pytest.mark.parametrize("damage", [lambda b: b"", lambda b: b[:-1], lambda b: b[:-1] + b"?"])
+def test_a_damaged_compiled_network_is_made_again(damage, tmp_path, monkeypatch):
+    monkeypatch.setenv("SLRKIT_MODELS", str(tmp_path))
+    assert kept("key", lambda: b"first") == kept("key", lambda: b"unused") == b"first"
+    [file] = (tmp_path / "compiled").iterdir()
+    file.write_bytes(damage(file.read_bytes()))
+    assert kept("key", lambda: b"second") == kept("key", lambda: b"unused") == b"second"
+
+
+def test_a_compiled_network_that_cannot_be_kept_is_still_used(tmp_path, monkeypatch):
+    monkeypatch.setenv("SLRKIT_MODELS", str(tmp_path))
+    (tmp_path / "compiled").touch()
+    assert kept("key", lambda: b"network") == b"network"

@@ -30,8 +30,9 @@ class Holistic(KeypointExtractor):
         return layout_of("holistic", MEDIAPIPE_POSE + face + hands)
 
     def tracker(self) -> HolisticTracker:
-        networks = Networks(model_files(), bf16=self.precision == "auto")
-        return HolisticTracker(networks, face="face" in self.parts, hands="hands" in self.parts)
+        face, hands = "face" in self.parts, "hands" in self.parts
+        networks = Networks(model_files(), face=face, hands=hands, bf16=self.precision == "auto")
+        return HolisticTracker(networks, face=face, hands=hands)
 
     def extract(self, source: Source, features: Mapping[str, Any]) -> Keypoints:
         video, tracker, layout = source.video, self.tracker(), self.layout(source.clip)

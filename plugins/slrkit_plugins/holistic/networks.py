@@ -3,7 +3,7 @@
 Landmarks are (V, 4) float32 rows of x, y, z and confidence, in pixels of the frame.
 """
 
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,14 +26,23 @@ class Hand(NamedTuple):
 
 
 class Networks:
-    """The networks of one tracker, compiled when a process first uses them.
+    """The networks of one tracker. All are loaded at once, so that no live frame waits for one.
 
     Only the three large ones use bfloat16: the others would save little, and its 8 bits would
     round the face mesh's small movements.
     """
 
-    def __init__(self, files: dict[str, Path], *, bf16: bool) -> None:
-        self._files, self._bf16 = files, bf16
+    def __init__(self, files: dict[str, Path], *, face: bool, hands: bool, bf16: bool) -> None:
+        self._pose_detector = Network(files["pose_detection"], (0, 1), detector=True, bf16=bf16)
+        # Output 2 is the segmentation mask, whose decoder is much of the model's work.
+        self._pose = Network(files["pose_landmark_full"], (0, 1, 3), bf16=bf16)
+        if hands:
+            self._hand_recrop = Network(files["hand_recrop"], (0,))
+            self._hand = Network(files["hand_landmark_full"], (0, 1, 2), bf16=bf16)
+        if face:
+            short_range = files["face_detection_short_range"]
+            self._face_detector = Network(short_range, (0, 1), detector=True)
+            self._face = Network(files["face_landmark"], (0, 1))
 
     def people(self, pixels: np.ndarray) -> list[Region]:
         """Find the region of each body in the frame, the surest first."""
@@ -80,31 +89,6 @@ class Networks:
         if not score > _PRESENT:
             return None
         return region.landmarks(points.reshape(-1, 3) / self._face.size, score)
-
-    @cached_property
-    def _pose_detector(self) -> Network:
-        return Network(self._files["pose_detection"], (0, 1), detector=True, bf16=self._bf16)
-
-    @cached_property
-    def _pose(self) -> Network:
-        # Output 2 is the segmentation mask, whose decoder is much of the model's work.
-        return Network(self._files["pose_landmark_full"], (0, 1, 3), bf16=self._bf16)
-
-    @cached_property
-    def _hand_recrop(self) -> Network:
-        return Network(self._files["hand_recrop"], (0,))
-
-    @cached_property
-    def _hand(self) -> Network:
-        return Network(self._files["hand_landmark_full"], (0, 1, 2), bf16=self._bf16)
-
-    @cached_property
-    def _face_detector(self) -> Network:
-        return Network(self._files["face_detection_short_range"], (0, 1), detector=True)
-
-    @cached_property
-    def _face(self) -> Network:
-        return Network(self._files["face_landmark"], (0, 1))
 
 
 def body_region(hips: complex, top: complex) -> Region:

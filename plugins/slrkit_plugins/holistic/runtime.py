@@ -1,5 +1,6 @@
 """Runs one model file on OpenVINO."""
 
+import io
 import sys
 from functools import cache
 from importlib import import_module
@@ -9,6 +10,8 @@ from typing import Any
 import cv2
 import numpy as np
 
+from slrkit.digests import content_digest, digest
+from slrkit_plugins.holistic.compiled import kept
 from slrkit_plugins.holistic.regions import Region
 
 
@@ -43,15 +46,8 @@ def sigmoid(logits: np.ndarray) -> np.ndarray:
 
 @cache
 def _compiled(file: Path, outputs: tuple[int, ...], detector: bool, bf16: bool) -> Any:
+    """Load a compiled network, which is five times as quick as compiling it."""
     openvino, core = _openvino()
-    whole = core.read_model(file)
-    model = openvino.Model([whole.get_results()[i] for i in outputs], whole.get_parameters())
-    steps = openvino.preprocess.PrePostProcessor(model)
-    steps.input().tensor().set_element_type(openvino.Type.u8)
-    scaling = steps.input().preprocess().convert_element_type(openvino.Type.f32)
-    if detector:
-        scaling.mean(127.5)
-    scaling.scale(127.5 if detector else 255.0)
     native_bf16 = core.get_property("CPU", "INFERENCE_PRECISION_HINT") == openvino.Type.bf16
     settings = {
         "INFERENCE_PRECISION_HINT": "bf16" if bf16 and native_bf16 else "f32",
@@ -60,7 +56,31 @@ def _compiled(file: Path, outputs: tuple[int, ...], detector: bool, bf16: bool) 
         # Pinning would put every worker on the first core.
         "ENABLE_CPU_PINNING": False,
     }
-    return core.compile_model(steps.build(), "CPU", settings)
+
+    def compile_afresh() -> bytes:
+        model = _for_pixels(core.read_model(file), outputs, detector)
+        core.compile_model(model, "CPU", settings).export_model(content := io.BytesIO())
+        return content.getvalue()
+
+    # Machines may share the folder, and a virtual one can give no more of its CPU than the make.
+    cpu = [core.get_property("CPU", n) for n in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
+    machine = openvino.__version__, cpu, cv2.getCPUFeaturesLine()
+    sources = content_digest(file), content_digest(Path(__file__))
+    key = digest(machine, sources, outputs, detector, settings)
+    return core.import_model(kept(key, compile_afresh), "CPU", settings)
+
+
+def _for_pixels(whole: Any, outputs: tuple[int, ...], detector: bool) -> Any:
+    """Cut a model down to some outputs, and make it take uint8 pixels."""
+    openvino, _ = _openvino()
+    model = openvino.Model([whole.get_results()[i] for i in outputs], whole.get_parameters())
+    steps = openvino.preprocess.PrePostProcessor(model)
+    steps.input().tensor().set_element_type(openvino.Type.u8)
+    scaling = steps.input().preprocess().convert_element_type(openvino.Type.f32)
+    if detector:
+        scaling.mean(127.5)
+    scaling.scale(127.5 if detector else 255.0)
+    return steps.build()
 
 
 @cache
