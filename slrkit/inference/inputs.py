@@ -3,7 +3,9 @@
 Nothing here imports torch, so extraction can begin while torch is still loading.
 """
 
+import logging
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self, cast
@@ -26,10 +28,13 @@ from slrkit.interfaces.extractor import Extractor, KeypointExtractor, Source
 from slrkit.model_json import read_model_json, reading_recipe
 from slrkit.recipes.parts import AUTO, Part, build_part, input_faults, needed_in_order
 from slrkit.recipes.settings import Document
-from slrkit.video import Video, VideoOptions
+from slrkit.video import Video, VideoOptions, probe
+
+logger = logging.getLogger(__name__)
 
 Features = dict[str, Feature]
 
+LONGEST_SIGN_S = 30
 FRAMES = Clip("frames")
 """Stands for frames that are in no file."""
 _SOME_VIDEO = Clip("video", Path("video"))
@@ -114,6 +119,7 @@ class Inputs:
         return replace(self.plan, steps=steps)
 
     def of_clip(self, clip: Clip) -> Features:
+        _warn_if_long(clip)
         plan = self.plan_for(clip)
         return plan.compute(clip, plan.steps)
 
@@ -169,6 +175,17 @@ class Inputs:
                     f"it holds {given.name} keypoints, and this model was trained on those of "
                     f"{own.use!r}; give it the video"
                 )
+
+
+def _warn_if_long(clip: Clip) -> None:
+    """Speak up before minutes go into an answer that means nothing."""
+    with suppress(ClipError):
+        if clip.video and (length_s := probe(clip.video).duration_s) > LONGEST_SIGN_S:
+            logger.warning(
+                "%s lasts %.0f s and is taken for one sign. `slrkit annotate` finds several.",
+                clip.id,
+                length_s,
+            )
 
 
 def _automatic_source(clip: Clip) -> Part[KeypointExtractor]:

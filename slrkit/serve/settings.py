@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from slrkit.inference.inputs import LONGEST_SIGN_S
 from slrkit.inference.segmenter import Pauses
 
-MAX_CLIP_S = 30
+MAX_CLIP_S = LONGEST_SIGN_S
 MAX_FRAME_BYTES = 2 << 20
 MAX_FRAME_PIXELS = 1280 * 960
 

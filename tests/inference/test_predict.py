@@ -152,3 +152,11 @@ def test_an_edited_model_gets_one_message(changes, expected, edited, wave, tmp_p
     for words in (["predict", folder, wave], ["export", folder, "--out", tmp_path / "out"]):
         done = cli(*words)
         assert done.exit_code == 2 and expected in done.stderr
+
+
+def test_a_long_video_is_answered_with_a_pointer_to_annotate(model, wave, caplog, monkeypatch):
+    model.predict(wave)
+    assert "annotate" not in caplog.text
+    monkeypatch.setattr("slrkit.inference.inputs.LONGEST_SIGN_S", 0.5)
+    assert model.predict(wave).gloss == "wave"
+    assert "is taken for one sign. `slrkit annotate`" in caplog.text
