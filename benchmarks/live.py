@@ -1,8 +1,10 @@
 """Times live recognition at 640x480: the Python API, then the page in Chromium, then a crowd.
 
 python benchmarks/live.py MODEL DATA_SET
+python benchmarks/live.py MODEL DATA_SET --agreement    (with `predict`, on every clip)
 """
 
+import itertools
 import json
 import shutil
 import subprocess
@@ -23,6 +25,7 @@ from reference import CAMERA_FPS, arguments, camera_frames, clips_of
 from slrkit.inference.answers import Sign
 from slrkit.inference.live import Live
 
+EMPTY_ROOM = [np.zeros((480, 640, 3), np.uint8)] * (CAMERA_FPS // 2)
 # Notes when each of the server's messages reaches the page, by the clock that stamps its frames.
 LISTEN = """
 window.replies = [];
@@ -87,7 +90,7 @@ def browser_with_camera(frames):
         )
 
 
-def page(url, frames):
+def page(url, frames, expected):
     """Play the frames twice, and measure the second time."""
     length_s = len(frames) / CAMERA_FPS
     with browser_with_camera(frames) as browser:
@@ -104,7 +107,14 @@ def page(url, frames):
     waits = [at_s - replies[n + 1][1]["time_s"] for n, at_s, _ in ends]
     print(f"Page: {len(delays) / length_s:.1f} frames/s; to landmarks {milliseconds(delays)}")
     print(f"From the frame that ends a sign to its gloss: {milliseconds(waits)}")
-    print("The page showed:", *(reply["predictions"][0]["gloss"] for *_, reply in ends))
+    # The camera loops, so the measured signs may start with any clip.
+    shown = [reply.get("predictions", [{"gloss": None}])[0] for *_, reply in ends]
+    turns = [shown[n:] + shown[:n] for n in range(len(shown))]
+    shown = max(
+        turns, key=lambda turn: sum(a["gloss"] == b for a, b in zip(turn, expected, strict=False))
+    )
+    print("The page showed:", *(f"{one['gloss']} {one.get('score', 0):.2f}," for one in shown))
+    print("predict gives:  ", *expected)
 
 
 def crowd(url, clips, expected):
@@ -119,18 +129,37 @@ def crowd(url, clips, expected):
     print(f"{len(clips)} uploads at once: {time.perf_counter() - started:.1f} s, {same} as predict")
 
 
+def agreement(model, clips):
+    """Show each clip to a camera, and set its longest sign beside the answer for the file."""
+    live, numbers, same = Live(model), itertools.count(), 0
+    for clip in clips:
+        frames = [*camera_frames(clip), *EMPTY_ROOM]
+        events = [e for pixels in frames for e in live.push(pixels, next(numbers) / CAMERA_FPS)]
+        signs = [event for event in events if isinstance(event, Sign)]
+        longest = max(signs, key=lambda sign: sign.end_s - sign.start_s, default=None)
+        seen, expected = longest and longest.prediction, model.predict(clip.path, top=1)
+        if seen and seen.gloss == expected.gloss:
+            same += 1
+        else:
+            print(clip.id, "file:", *expected.predictions, "camera:", seen and seen.predictions[:1])
+    print(f"{same} of {len(clips)} glosses are those of predict")
+
+
 def main():
     parser = arguments(__doc__)
+    parser.add_argument("--agreement", action="store_true")
     args = parser.parse_args()
-    model, clips = slrkit.load(args.model), clips_of(args.data, args.split)[:8]
+    model, clips = slrkit.load(args.model), clips_of(args.data, args.split)
+    if args.agreement:
+        agreement(model, clips)
+        return
+    clips = clips[:8]
     expected = [model.predict(clip.path).gloss for clip in clips]
-    empty_room = [np.zeros((480, 640, 3), np.uint8)] * (CAMERA_FPS // 2)
-    frames = [pixels for clip in clips for pixels in [*camera_frames(clip), *empty_room]]
+    frames = [pixels for clip in clips for pixels in [*camera_frames(clip), *EMPTY_ROOM]]
     python_api(model, frames)
     too_fast(model, frames)
     with serving(args.model) as url:
-        page(url, frames)
-        print("predict gives:  ", *expected)
+        page(url, frames, expected)
         crowd(url, clips, expected)
 
 
