@@ -29,7 +29,7 @@ def apply_settings(document: Document, settings: Settings) -> None:
 
 
 def apply_preset(document: Document, changes: Document, name: str) -> None:
-    """Lay a preset's nested changes over the document, in place."""
+    """Lay a preset's nested changes over the document, in place. Null removes a part."""
     for section in _NAMED_PARTS:
         changed, present = changes.get(section), document.get(section)
         if isinstance(changed, dict) and isinstance(present, dict):
@@ -39,6 +39,10 @@ def apply_preset(document: Document, changes: Document, name: str) -> None:
                     f"{did_you_mean(part, present)}"
                 )
     _merge(document, changes)
+    for section in _NAMED_PARTS:
+        if isinstance(changed := changes.get(section), dict):
+            for part in (part for part, entry in changed.items() if entry is None):
+                del document[section][part]
 
 
 def _parse(setting: str) -> tuple[str, Any]:

@@ -95,6 +95,19 @@ def test_a_mirror_image_gives_the_mirrored_landmarks(extractor, signing, found):
     assert not mirrored.select(LEFT_HAND).found.any()
 
 
+def test_the_mirror_option_gives_a_second_opinion_on_the_same_hand(signing, found):
+    extractor = Holistic(mirror=True, parts=["hands"])
+    expected = extract(Holistic(parts=["hands"]), [p[:, ::-1] for p in signing]).mirrored()
+    second = extract(extractor, signing)
+    np.testing.assert_array_equal(second.xy, expected.xy)
+    assert 0 < error(found, second, RIGHT_HAND) < 0.03
+    tracker = extractor.tracker()
+    rows = np.stack([tracker.push(frame) for frame in Video.from_frames(signing, 30)])
+    assert error(second, Keypoints.from_rows(rows, second.layout, fps=30), RIGHT_HAND) < 0.015
+    with pytest.raises(ValueError, match="no face mesh"):
+        Holistic(mirror=True)
+
+
 def test_leaving_out_the_face_or_extracting_other_clips_first_changes_nothing(signing, found):
     extract(Holistic(), signing[:-4:-1])
     again = extract(Holistic(parts=["hands"]), signing)

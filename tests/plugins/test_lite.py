@@ -82,7 +82,9 @@ def test_a_briefly_lost_hand_keeps_its_shape_and_follows_its_arm():
 
 def test_a_hand_that_is_never_seen_gives_no_features():
     one_handed = changed(waving(), range(len(waving())), LEFT_HAND, lambda xy: np.nan)
-    left, right = Features()(unpacked(one_handed))["shape"].unflatten(0, (-1, 2)).unbind(1)
+    left, right = (
+        Features(palm_frame=False)(unpacked(one_handed))["shape"].unflatten(0, (-1, 2)).unbind(1)
+    )
     assert not left.any() and right.any()
 
 
@@ -119,3 +121,13 @@ def test_two_clips_a_gloss_teach_it_movements_and_hand_shapes(small_demo, tmp_pa
     )
     for gloss in "move-wave", "move-tap", "hand-fist", "hand-point":
         assert model.predict(small_demo / "videos" / f"{gloss}-03.mp4").gloss == gloss
+
+
+def test_shape_in_the_palms_frame_ignores_how_the_hand_is_turned():
+    signing = unpacked(waving())
+    turn = torch.tensor(Rotation.from_rotvec([0.4, -0.7, 1]).as_matrix(), dtype=torch.float32)
+    turned = signing._replace(hands=torch.tensordot(turn, signing.hands, 1))
+    plain = len(Features(palm_frame=False)(signing)["shape"])
+    before, after = (Features(palm_frame=True)(one)["shape"][plain:] for one in (signing, turned))
+    assert before.abs().max() > 1
+    torch.testing.assert_close(before, after, atol=1e-3, rtol=0)

@@ -158,3 +158,8 @@ def test_faults_in_several_parts_are_reported_together(tmp_path):
 )
 def test_a_faulty_setting_is_told_what_is_wrong(options, expected, tmp_path):
     assert expected in fault_of(tmp_path, SMALL, **options)
+
+
+def test_a_preset_can_remove_streams_and_with_them_their_features():
+    recipe = load_recipe("best", preset="keypoints")
+    assert (list(recipe.streams), list(recipe.features)) == (["lite", "wide"], ["keypoints"])

@@ -17,14 +17,18 @@ class Features(nn.Module):
     """Signing to (C, B, T) features of `shape`, `orientation` and `movement`, each of about size 1.
 
     A hand that is out of sight gives zeros.
+
+    Args:
+        palm_frame: The shape includes the joints in the palm's own axes, and their change.
     """
 
     places_x: Tensor
     places_y: Tensor
     pairs: Tensor
 
-    def __init__(self) -> None:
+    def __init__(self, *, palm_frame: bool) -> None:
         super().__init__()
+        self.palm_frame = palm_frame
         for name, values in (("places_x", _PLACES_X), ("places_y", _PLACES_Y)):
             self.register_buffer(name, torch.tensor(values).view(-1, 1, 1, 1, 1), persistent=False)
         points = torch.tensor([0, 2, 4, 5, 6, 8, 10, 12, 14, 16, 17, 18, 20])
@@ -37,8 +41,12 @@ class Features(nn.Module):
         bones = _unit(torch.cat([fingers[:, :, :1], fingers.diff(dim=2)], 2)) * 2
         first, second = (local.index_select(1, points) for points in self.pairs)
         distances = (_length(first - second) - 0.8) * 2.5
+        shape = [bones, distances]
+        if self.palm_frame:
+            joints = (axes[:, :, None] * local[None, :, 2::2]).sum(1)
+            shape += [joints, _change(joints) * 2.5]
         return {
-            "shape": _joined([bones, distances], signing.seen),
+            "shape": _joined(shape, signing.seen),
             "orientation": _joined([axes, _change(axes)], signing.seen),
             "movement": self._movement(signing),
         }

@@ -82,10 +82,11 @@ class LiteNetwork(nn.Module):
         width: int,
         depth: int,
         augment: bool,
+        palm_frame: bool,
     ) -> None:
         super().__init__()
         self.views, self.frames, self.augment = views, frames, augment
-        self.features = Features()
+        self.features = Features(palm_frame=palm_frame)
         sizes = {name: len(x) for name, x in self.features(Signing.unpacked(example[None])).items()}
         self.experts = nn.ModuleList(
             Expert(sum(sizes[name] for name in _READS[view]), num_glosses, width=width, depth=depth)

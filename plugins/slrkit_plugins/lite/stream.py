@@ -31,6 +31,8 @@ class LiteStream(KeypointStream):
     """Each network's channels."""
     depth: int = Field(2, ge=1, le=32)
     """Each network's blocks."""
+    palm_frame: bool = False
+    """Describe a hand's shape in its palm's own axes too."""
     trim: bool = True
     """Cut the rest before and after the sign."""
     mirror_left: bool = True
@@ -62,7 +64,9 @@ class LiteStream(KeypointStream):
         return prepared(landmarks, mirror_left=self.mirror_left, trim=self.trim)
 
     def build(self, num_glosses: int, example: np.ndarray) -> LiteNetwork:
-        options = self.model_dump(include={"views", "frames", "width", "depth", "augment"})
+        options = self.model_dump(
+            include={"views", "frames", "width", "depth", "augment", "palm_frame"}
+        )
         return LiteNetwork(torch.zeros(example.shape), num_glosses, **options)
 
     def picture(self, view: np.ndarray, *, training: bool) -> Keypoints:
