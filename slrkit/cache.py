@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, TypeVar, get_args
@@ -40,11 +41,13 @@ class Cache:
         """Say whether an entry exists, and count that as a use."""
         path = self.path(section, key)
         try:
-            os.utime(path)
+            size = path.stat().st_size
         except FileNotFoundError:
             return False
+        with suppress(OSError):  # A shared cache may be read-only, or the entry another user's.
+            os.utime(path)
         # A power cut can leave a renamed file empty.
-        return path.stat().st_size > 0
+        return size > 0
 
     def load(self, section: Section, key: str, kind: type[_Record]) -> _Record:
         path = self.path(section, key)

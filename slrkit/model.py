@@ -11,6 +11,7 @@ from torch import nn
 
 from slrkit import progress
 from slrkit.clips import Clip
+from slrkit.data.paths import PathLike, clips_at
 from slrkit.devices import pick_device
 from slrkit.errors import ClipError, InputError
 from slrkit.evaluation.calibration import tempered
@@ -19,7 +20,6 @@ from slrkit.features.base import Feature
 from slrkit.features.keypoints import Keypoints
 from slrkit.inference.answers import Guess, Prediction
 from slrkit.inference.inputs import Features, Inputs
-from slrkit.inference.paths import PathLike, clips_at
 from slrkit.model_folder import read_manifest, read_network, read_recipe
 from slrkit.model_json import find_model
 from slrkit.training.scoring import score_views

@@ -12,7 +12,6 @@ from torch import nn
 from slrkit.errors import InputError
 from slrkit.interfaces.stream import Stream
 from slrkit.model_json import MODEL_JSON, read_model_json, reading_recipe
-from slrkit.model_json import find_model as find_model
 from slrkit.options import Options
 from slrkit.recipes.recipe import Recipe
 from slrkit.records import Arrays

@@ -100,6 +100,21 @@ def test_training_on_keeps_each_known_glosss_weights_under_its_name(run, small_d
         assert name.endswith("means") or torch.equal(kept, tensor)
 
 
+def test_training_on_never_tests_on_a_clip_that_the_model_has_seen(small_demo, tmp_path):
+    def run_on(name, splits, **options):
+        rows = [f"{small_demo}/videos/{g}-0{n}.mp4,{g},{s}" for g in KNOWN for n, s in splits]
+        (table := tmp_path / f"{name}.csv").write_text("\n".join(["video,gloss,split", *rows]))
+        settings = SMALL | {"streams.lite.epochs": 1}
+        return slrkit.run("lite", data=table, out=tmp_path / name, settings=settings, **options)
+
+    first = run_on("first", [(0, "train"), (1, "train"), (3, "test")])
+    second = run_on("second", [(2, "train"), (0, "test"), (3, "test")], start_from=first)
+    assert second.metrics["splits"]["test"]["clips"] == 3
+    assert "The starting model has seen 3 test clips: left out." in second.metrics["notes"]
+    everything = gloss_folders(small_demo, tmp_path / "all", KNOWN, range(4))
+    assert slrkit.evaluate(second, everything)["splits"]["all"]["clips"] == 3
+
+
 def test_training_on_with_another_network_is_refused(run, small_demo, tmp_path, cli):
     done = cli("run", "lite", "--data", small_demo, "--out", tmp_path, "--from", run.folder)
     assert done.exit_code == 2 and "don't fit this recipe's network" in done.stderr

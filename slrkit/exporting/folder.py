@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 
 from slrkit import progress
+from slrkit.data.paths import PathLike
 from slrkit.errors import InputError
 from slrkit.exporting.graphs import import_runtime, stream_graph
-from slrkit.inference.paths import PathLike
 from slrkit.model_folder import read_manifest, read_network, read_recipe
 from slrkit.model_json import find_model
 from slrkit.storage import write_file

@@ -11,6 +11,7 @@ import numpy as np
 
 from slrkit import progress
 from slrkit.clips import Clip
+from slrkit.data.paths import clips_at
 from slrkit.devices import pick_device
 from slrkit.errors import ClipError, InputError, RecipeError
 from slrkit.extraction.plan import Plan
@@ -52,11 +53,12 @@ def extract(
     """Write `out/<video stem>.<format>` for each video, uncompressed and outside the cache.
 
     Args:
+        videos: Files, or folders of them.
         format: The default is "pose" for keypoints and "npz" for anything else.
         settings: The extractor's options.
         fps: The rate to resample to. The default keeps every frame.
     """
-    clips = [Clip.at(Path(video), id=os.fspath(video), mirrored=mirrored) for video in videos]
+    clips = clips_at(videos, mirrored=mirrored)
     if not clips:
         return []
     entry: Document = {"use": extractor}

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from slrkit.clips import Clip
+from slrkit.data.paths import PathLike
 from slrkit.errors import ClipError
 from slrkit.inference.answers import Event, Sign
-from slrkit.inference.paths import PathLike
 from slrkit.inference.segmenter import Pauses
 from slrkit.inference.shots import Stretch, stretches
 from slrkit.inference.spotter import Spotter

@@ -6,6 +6,7 @@ import mimetypes
 import os
 import re
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 from slrkit.clips import VIDEO_SUFFIXES
@@ -29,6 +30,8 @@ def _eaf(annotations: Annotations, link: str) -> str:
     from pympi import Elan
 
     document = Elan.Eaf(author="slrkit")
+    # pympi's own date is invalid in a time zone with half an hour in its offset.
+    document.adocument["DATE"] = datetime.now().astimezone().isoformat(timespec="seconds")
     video = annotations.video.absolute()
     if video.suffix.lower() in VIDEO_SUFFIXES:
         relative = None if Path(link).is_absolute() else _plain(f"./{link}")

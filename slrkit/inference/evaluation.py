@@ -12,17 +12,20 @@ from slrkit.clips import SPLITS, Clip, Dataset, Split
 from slrkit.data.loading import load_dataset
 from slrkit.data.names import natural_order, split_named
 from slrkit.data.options import DataOptions
+from slrkit.data.paths import PathLike
 from slrkit.data.summary import clip_mark, training_fingerprint
 from slrkit.errors import ClipError, InputError
-from slrkit.inference.paths import PathLike
 from slrkit.model import Model, load
-from slrkit.options import validated
-from slrkit.recipes.settings import Settings, apply_settings
+from slrkit.recipes.recipe import data_options
+from slrkit.recipes.settings import Settings
 from slrkit.runs.results import SplitScores, data_metrics
 from slrkit.training.examples import labels_of
 from slrkit.wording import count, some
 
 ALL = "all"
+
+# A model's data options that no other set takes over, and those that a set takes if they fit it.
+_CHOICE_OF_CLIPS, _LAYOUT = {"split", "folds", "fold", "glosses"}, {"reader", "options"}
 
 
 def evaluate(
@@ -83,21 +86,16 @@ def evaluate(
 
 def _read(model: Model, path: Path, settings: Settings) -> tuple[Dataset, DataOptions, bool]:
     """Read a data set, and say whether it is the model's own. Only that is split as it was."""
-    as_trained = model.recipe.header.data
+    as_trained = model.recipe.header.data.model_dump
     with suppress(InputError):
-        dataset = load_dataset(path, options := _data_options(as_trained.model_dump(), settings))
+        dataset = load_dataset(path, options := data_options(settings, as_trained()))
         if training_fingerprint(dataset) == model.data_fingerprint:
             return dataset, options, True
-    options = _data_options(as_trained.model_dump(exclude={"split", "folds", "fold"}), settings)
+    with suppress(InputError):
+        options = data_options(settings, as_trained(exclude=_CHOICE_OF_CLIPS))
+        return load_dataset(path, options), options, False
+    options = data_options(settings, as_trained(exclude=_CHOICE_OF_CLIPS | _LAYOUT))
     return load_dataset(path, options), options, False
-
-
-def _data_options(inherited: dict[str, Any], settings: Settings) -> DataOptions:
-    document = {"data": inherited}
-    apply_settings(document, settings)
-    if others := sorted(document.keys() - {"data"}):
-        raise InputError(f"only data.* can be set for an evaluation, not {some(others)}.")
-    return validated(DataOptions, document["data"], "data")
 
 
 def _has_own_test_split(path: Path, options: DataOptions) -> bool:

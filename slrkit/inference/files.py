@@ -9,9 +9,9 @@ from importlib import import_module
 from itertools import chain, islice
 from pathlib import Path
 
+from slrkit.data.paths import PathLike, clips_at
 from slrkit.inference.answers import Prediction
 from slrkit.inference.inputs import Inputs
-from slrkit.inference.paths import PathLike, clips_at
 from slrkit.model_json import find_model
 
 _TURN_S = 1e-4

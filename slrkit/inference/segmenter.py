@@ -58,7 +58,7 @@ class Segmenter:
         self._points = layout.sources((*_SHOULDERS, *wrists, *hands))
         self._pauses = pauses
         self._anchor = np.full((len(wrists) + len(hands), 2), np.nan)
-        self._still_since_s = self._raised_since_s = self._raised_s = self._moved_s = -np.inf
+        self._raised_since_s = self._raised_s = self._moved_s = -np.inf
         self._ended_s = -np.inf
         self._was_raised = self._announced = False
         self._start_s: float | None = None

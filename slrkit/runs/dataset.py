@@ -11,6 +11,7 @@ from slrkit.errors import InputError, RecipeError
 from slrkit.progress import warn_of
 from slrkit.recipes.recipe import Recipe
 from slrkit.runs.results import data_metrics
+from slrkit.runs.starting_model import StartingModel
 from slrkit.runs.summary import data_line
 
 logger = logging.getLogger(__name__)
@@ -18,7 +19,7 @@ logger = logging.getLogger(__name__)
 SCORED_SPLITS: tuple[Split, ...] = ("test", "val")
 
 
-def training_data(path: Path, recipe: Recipe) -> Dataset:
+def training_data(path: Path, recipe: Recipe, start: StartingModel) -> Dataset:
     """Read and describe a data set, or raise InputError if the recipe can't be run on it."""
     dataset = load_dataset(path, recipe.header.data)
     if demo.is_demo(path):
@@ -27,6 +28,7 @@ def training_data(path: Path, recipe: Recipe) -> Dataset:
         clips = tuple(replace(c, split="train") if c.split == "val" else c for c in dataset.clips)
         note = "The validation clips were trained on, and each stream's last epoch is kept."
         dataset = replace(dataset, clips=clips, notes=(*dataset.notes, note))
+    dataset = start.without_seen_tests(dataset)
     if not dataset.split("val"):
         if faults := recipe.fusion.component.faults(list(recipe.streams), has_validation=False):
             raise RecipeError("\n".join(f"fusion: {fault}" for fault in faults))

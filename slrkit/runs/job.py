@@ -37,6 +37,7 @@ from slrkit.runs.machine import Machine, leaders_device
 from slrkit.runs.outputs import write_outputs
 from slrkit.runs.report.sketches import Sketcher
 from slrkit.runs.results import SplitScores, data_metrics
+from slrkit.runs.starting_model import StartingModel, starting_model
 from slrkit.runs.stored import METRICS, RUN_FORMAT
 from slrkit.training.jobs import Outcome, StreamJob
 from slrkit.training.tracking import (
@@ -47,8 +48,6 @@ from slrkit.training.tracking import (
     tracked,
 )
 from slrkit.training.trained import TrainedStream
-from slrkit.training.warm_start import WarmStart
-from slrkit.vocabulary.tuning import warm_starts
 
 logger = logging.getLogger(__name__)
 
@@ -110,12 +109,14 @@ def run(
     chosen = load_recipe(
         os.fspath(recipe), preset=preset, settings=settings, seed=seed, prefer_quick=data is None
     )
-    starts = warm_starts(Path(start_from).expanduser(), chosen.streams) if start_from else {}
+    start = StartingModel()
+    if start_from:
+        start = starting_model(Path(start_from).expanduser(), chosen.streams)
     check_trackers(trackers or ())
     warn_of(installed().faults, "`slrkit plugins` lists all")
     with showing(progress), _machine(ray, device, Workers(workers, clip_timeout_s)) as machine:
         path = demo.folder() if data is None else Path(data).expanduser()
-        job = _Job(chosen, training_data(path, chosen), machine, starts)
+        job = _Job(chosen, training_data(path, chosen, start), machine, start)
         target = None if out is None else Path(out).expanduser()
         with claimed(target, name=job.name, run_id=job.run_id, overwrite=overwrite) as folder:
             return job.run_in(folder, trackers=trackers, pictures=pictures)
@@ -137,12 +138,13 @@ class _Job:
     """One run. Building it makes every check that needs no long work."""
 
     def __init__(
-        self, recipe: Recipe, dataset: Dataset, machine: Machine, starts: Mapping[str, WarmStart]
+        self, recipe: Recipe, dataset: Dataset, machine: Machine, start: StartingModel
     ) -> None:
         features = with_keypoint_source(recipe.features, dataset.clips)
         check_landmarks(features, recipe.streams, dataset.clips)
         self.recipe, self.dataset = replace(recipe, features=features), dataset
         self.machine, header, device = machine, recipe.header, machine.device
+        self.seen_before, starts = start.seen_clips, start.streams
         self.keypoints = {
             name: part.use
             for name, part in features.items()
@@ -152,7 +154,7 @@ class _Job:
         if self.caveat:
             logger.warning("%s", self.caveat)
         processes = f", {team().size} processes" * (team().size > 1)
-        sources = ", ".join(self.keypoints.values()) or "none"
+        sources = ", ".join(dict.fromkeys(self.keypoints.values())) or "none"
         logger.info("Keypoints: %s. Device: %s%s.", sources, machine.description, processes)
         stored = (part.component for name, part in features.items() if name in self.keypoints)
         if not (dataset.synthetic or all(getattr(source, "tracks", True) for source in stored)):
@@ -265,7 +267,7 @@ class _Job:
             versions=metrics["versions"],
             caveat=self.caveat,
             data_fingerprint=training_fingerprint(dataset),
-            seen_clips=" ".join(sorted(map(clip_mark, seen))),
+            seen_clips=" ".join(sorted(self.seen_before.union(map(clip_mark, seen)))),
         )
         clear_results(folder)
         weights = {name: stream.weights for name, stream in trained.items()}

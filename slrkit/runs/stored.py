@@ -99,7 +99,7 @@ class StoredRun:
     def _index(self) -> dict[str, Any]:
         with self._reading(SCORES) as path, safe_open(path, "numpy") as file:
             index = json.loads(file.metadata()["index"])
-            _check_format(path, index.get("format", 1))
+            _check_format(path, index["format"])
             return index
 
     @contextmanager

@@ -20,8 +20,8 @@ def data_line(data: Metrics) -> str:
     present = f"{data['clips']:,} clips"
     if data["listed"] > data["clips"]:
         present = f"{data['clips']:,} of {data['listed']:,} clips present"
-    splits = ", ".join(f"{split} {count:,}" for split, count in data["splits"].items())
-    return f"{data['name']}: {present} ({splits}), {data['glosses']:,} glosses."
+    splits = ", ".join(f"{split} {number:,}" for split, number in data["splits"].items())
+    return f"{data['name']}: {present} ({splits}), {count(data['glosses'], 'gloss')}."
 
 
 def score_row(scores: Metrics) -> dict[str, Any]:

@@ -23,6 +23,7 @@ from slrkit.training.scoring import score_views
 from slrkit.training.team import ALONE, Team
 from slrkit.training.trained import TrainedStream, restore_network
 from slrkit.training.warm_start import WarmStart
+from slrkit.wording import count
 
 logger = logging.getLogger(__name__)
 
@@ -147,8 +148,9 @@ class StreamJob:
         ).fit()
         if history := trained.training.history:
             logger.info(
-                "%s: %d epochs in %s, training loss %.2f to %.2f, kept epoch %d.",
-                *(self.name, len(history), progress.duration(trained.training.seconds)),
+                "%s: %s in %s, training loss %.2f to %.2f, kept epoch %d.",
+                *(self.name, count(len(history), "epoch")),
+                progress.duration(trained.training.seconds),
                 *(history[0].train_loss, history[-1].train_loss, trained.training.kept_epoch),
             )
         return trained

@@ -8,11 +8,12 @@ import torch
 
 from slrkit import demo
 from slrkit.data.loading import load_dataset
+from slrkit.data.paths import PathLike
 from slrkit.data.summary import clip_mark
 from slrkit.errors import InputError
-from slrkit.inference.paths import PathLike
 from slrkit.model import Model
-from slrkit.model_folder import find_model, read_manifest, write_model
+from slrkit.model_folder import read_manifest, write_model
+from slrkit.model_json import find_model
 from slrkit.networks.cosine import CosineClassifier
 from slrkit.progress import warn_of
 from slrkit.recipes.recipe import data_options

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from slrkit.clips import Clip
+from slrkit.data.paths import PathLike, clips_at
 from slrkit.errors import InputError
 from slrkit.evaluation.metrics import ranking
-from slrkit.inference.paths import PathLike, clips_at
 from slrkit.model import Model, check_top
 from slrkit.progress import warn_of
 from slrkit.vocabulary.embedding import classifier_layers, embed

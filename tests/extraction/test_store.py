@@ -123,3 +123,14 @@ def test_pruning_removes_only_old_entries_of_slrkits_own(clips, empty_cache, cli
     cli("cache", "prune", "--all")
     assert store.lacking(clips[:2]) == clips[:2]
     assert foreign.exists()
+
+
+def test_a_cache_that_cannot_be_written_is_still_read(empty_cache, monkeypatch):
+    def refuse(path):
+        raise PermissionError(path)
+
+    cache = Cache()
+    (entry := cache.path("features", "abcd")).parent.mkdir(parents=True)
+    entry.write_bytes(b"x")
+    monkeypatch.setattr(os, "utime", refuse)
+    assert cache.holds("features", "abcd") and not cache.holds("features", "abce")

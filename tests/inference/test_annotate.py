@@ -1,7 +1,9 @@
 import csv
 import json
 import shutil
+from datetime import datetime
 from pathlib import Path
+from xml.etree import ElementTree
 
 import av
 import numpy as np
@@ -80,6 +82,13 @@ def test_stored_keypoints_are_annotated(model, openpose_model, talk, small_demo,
         annotate(openpose_model, talk)
 
 
+def test_a_folder_is_extracted_as_its_videos_are(talk, tmp_path):
+    (folder := tmp_path / "talks").mkdir()
+    shutil.copy(talk, folder / "first.mp4")
+    [written] = slrkit.extract([folder], extractor="dots", out=tmp_path)
+    assert written.file == tmp_path / "first.pose"
+
+
 def test_a_model_without_keypoints_borrows_the_default_tracker(train, shared_data):
     light = {"light": {"use": "brightness"}}
     model = slrkit.load(train({"length": {"use": "duration", "feature": "light"}}, light, fps=10))
@@ -96,6 +105,8 @@ def test_every_format_is_read_back_by_another_reader(edited, talk, tmp_path, cli
     done = cli("annotate", folder, "talk 1.mp4", *outs, "--json")
     assert [sign["predictions"][0]["gloss"] for sign in json.loads(done.stdout)] == names[::-1]
 
+    date = ElementTree.parse("elan/a.eaf").getroot().attrib["DATE"]
+    assert datetime.fromisoformat(date).utcoffset() == datetime.now().astimezone().utcoffset()
     elan = load_dataset(Path("elan/a.eaf"), DataOptions(options={"tier": "gloss"})).clips
     assert [clip.gloss for clip in elan] == names[::-1]
     assert elan[0].video.samefile("talk 1.mp4")

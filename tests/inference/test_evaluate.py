@@ -69,7 +69,7 @@ def test_a_set_of_keypoint_files_is_scored(model, puppet_data, tmp_path):
     ("words", "expected"),
     [
         (["--split", "tset"], "one of train, val, test and all"),
-        (["--set", "seed=1"], "only data.* can be set"),
+        (["--set", "seed=1"], "only data settings apply here"),
         (["--set", "data.mirorred=true"], "Did you mean 'mirrored'?"),
         (["--split", "test", "--set", "data.test_fraction=0"], "no usable clips in the split"),
     ],
@@ -88,3 +88,13 @@ def test_videos_and_keypoint_files_mix_in_a_set_and_in_a_dictionary(model, puppe
     assert (entry["clips"], entry["fused"]["top1"]) == (2, 1)
     [found] = slrkit.look_up(model, [puppet_data / "tap" / "1.mp4"], dictionary=tmp_path, workers=1)
     assert [one.entry for one in found.entries] == ["tap/0.pose", "wave/0.mp4"]
+
+
+def test_a_model_of_some_glosses_in_folders_is_scored_on_all_of_a_table(run, puppet_data, tmp_path):
+    shutil.copytree(run.folder / "model", model := tmp_path / "model")
+    manifest = json.loads((model / "model.json").read_bytes())
+    manifest["recipe"]["data"] = {"reader": "folders", "glosses": 1}
+    (model / "model.json").write_text(json.dumps(manifest))
+    rows = [f"{min(folder.iterdir())},{folder.name}" for folder in puppet_data.iterdir()]
+    (table := tmp_path / "clips.csv").write_text("\n".join(["video,gloss", *rows]))
+    assert evaluate(model, table, split="all")["splits"]["all"]["clips"] == len(rows) > 1

@@ -12,9 +12,9 @@ import pytest
 
 import puppet
 import slrkit
+from slrkit.data.paths import clips_at
 from slrkit.features.layouts import OPENPOSE
 from slrkit.features.pose_file import pose_bytes
-from slrkit.inference.paths import clips_at
 from slrkit.video import VideoOptions, open_video
 
 

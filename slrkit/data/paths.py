@@ -4,16 +4,13 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from slrkit.clips import VIDEO_SUFFIXES, Clip
+from slrkit.clips import KEYPOINT_FILES, VIDEO_SUFFIXES, Clip
 from slrkit.data.files import stem_and_suffix, walk
 from slrkit.data.names import natural_order
 from slrkit.data.recordings import recording_of
 from slrkit.errors import InputError
 
 PathLike = str | os.PathLike[str]
-
-# Not .csv or .json: in a folder, those are more often labels than keypoints.
-KEYPOINT_FILES = frozenset({".pose", ".npz", ".parquet"})
 
 
 def clips_at(paths: Iterable[PathLike], *, mirrored: bool = False) -> list[Clip]:
