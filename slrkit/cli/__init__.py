@@ -74,8 +74,9 @@ def main(context: click.Context) -> None:
 
     Try `slrkit run ours6`, which needs no data.
     """
-    # Python's last collection would spend a quarter of a second on torch's objects.
-    atexit.register(gc.freeze)
+    # Python's last collection would spend a quarter of a second on torch's objects. Triton prints
+    # a warning for each of its own that is not collected.
+    atexit.register(lambda: "triton" in sys.modules or gc.freeze())
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     handler = _Messages()

@@ -1,5 +1,6 @@
 """What `.pose` files call each landmark, and which landmarks their viewers join."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -7,10 +8,14 @@ from urllib.parse import quote, unquote
 
 from pose_format import PoseHeader
 from pose_format.pose_header import PoseHeaderComponent
-from pose_format.utils.openpose import OpenPose_Components, hand_colors
 
 from slrkit.features import layouts
 from slrkit.features.layouts import Layout
+
+with warnings.catch_warnings():
+    # The module has an invalid escape, of which Python warns wherever the installer made no .pyc.
+    warnings.filterwarnings("ignore", ".*invalid escape sequence")
+    from pose_format.utils.openpose import OpenPose_Components, hand_colors
 
 _OTHER = "SLRKIT_POINTS"
 
