@@ -1,6 +1,8 @@
 """Picks the device that networks and accelerated extractors run on."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from slrkit.errors import InputError
 
@@ -23,3 +25,20 @@ def pick_device(name: str = "auto") -> str:
     if device not in present:
         raise InputError(f"torch finds no device {name!r} here. It finds: {', '.join(present)}.")
     return device
+
+
+@contextmanager
+def torch_threads(*, several: bool) -> Iterator[None]:
+    """Inside the block, keep torch's threads or use one.
+
+    Small operations gain nothing from more, and run many times slower when one thread has to wait
+    for a core that another program holds.
+    """
+    import torch
+
+    threads = torch.get_num_threads()
+    torch.set_num_threads(threads if several else 1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)

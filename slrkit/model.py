@@ -6,13 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
-import torch
 from torch import nn
 
 from slrkit import progress
 from slrkit.clips import Clip
 from slrkit.data.paths import PathLike, clips_at
-from slrkit.devices import pick_device
+from slrkit.devices import pick_device, torch_threads
 from slrkit.errors import ClipError, InputError
 from slrkit.evaluation.calibration import tempered
 from slrkit.evaluation.metrics import ranking
@@ -171,13 +170,8 @@ class Model:
 
 
 def _score(network: nn.Module, views: Sequence[np.ndarray]) -> np.ndarray:
-    with _SCORING:
-        threads = torch.get_num_threads()
-        torch.set_num_threads(1 if views[0].nbytes < _SMALL_VIEW_BYTES else threads)
-        try:
-            return score_views(network, views)
-        finally:
-            torch.set_num_threads(threads)
+    with _SCORING, torch_threads(several=views[0].nbytes >= _SMALL_VIEW_BYTES):
+        return score_views(network, views)
 
 
 def check_top(top: int) -> None:

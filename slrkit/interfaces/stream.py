@@ -47,6 +47,8 @@ class Stream(Consumer):
     capturable: ClassVar[bool] = False
     """The network and the loss run the same tensor operations on every batch of one shape, with
     no branch on a tensor's value, so a GPU may record the step once and replay it."""
+    threaded: ClassVar[bool] = True
+    """The network is large enough to train faster on several CPU threads."""
 
     feature: str = "keypoints"
     """The recipe's feature that it reads."""

@@ -15,6 +15,7 @@ import torch
 from torch import nn
 
 from slrkit import progress
+from slrkit.devices import torch_threads
 from slrkit.errors import SlrkitError
 from slrkit.interfaces.stream import Optimisation, Stream
 from slrkit.networks.precision import mixed_precision
@@ -145,6 +146,7 @@ class Trainer:
         if self.device.type == "cuda":
             stack.enter_context(torch.cuda.device(self.device))
             stack.enter_context(torch.backends.cudnn.flags(enabled=True, benchmark=True))
+        stack.enter_context(torch_threads(several=self.stream.threaded))
         stack.enter_context(seeded(self.seed, self.device))
         return stack
 

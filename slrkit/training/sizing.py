@@ -7,6 +7,7 @@ import psutil
 import torch
 from torch import Tensor, nn
 
+from slrkit.devices import torch_threads
 from slrkit.interfaces.stream import Stream
 from slrkit.networks.precision import mixed_precision
 
@@ -53,9 +54,10 @@ def seconds_per_clip(
     labels = torch.zeros(len(batch), dtype=torch.long, device=device)
     for _ in range(2):
         started = time.perf_counter()
-        with mixed_precision(device, stream.precision):
-            loss = stream.loss(network.train()(batch), labels)
-        loss.backward()
+        with torch_threads(several=stream.threaded):
+            with mixed_precision(device, stream.precision):
+                loss = stream.loss(network.train()(batch), labels)
+            loss.backward()
         loss.item()
         seconds = time.perf_counter() - started
         # The first pass includes start-up, which matters unless the pass itself is long.

@@ -131,3 +131,20 @@ def test_shape_in_the_palms_frame_ignores_how_the_hand_is_turned():
     before, after = (Features(palm_frame=True)(one)["shape"][plain:] for one in (signing, turned))
     assert before.abs().max() > 1
     torch.testing.assert_close(before, after, atol=1e-3, rtol=0)
+
+
+def test_it_trains_on_one_thread_and_gives_the_others_back(small_demo, tmp_path, monkeypatch):
+    seen, loss, before = set(), LiteStream.loss, torch.get_num_threads()
+
+    def noting(self, output, labels):
+        seen.add(torch.get_num_threads())
+        return loss(self, output, labels)
+
+    monkeypatch.setattr(LiteStream, "loss", noting)
+    torch.set_num_threads(2)
+    try:
+        settings = {"streams.lite.epochs": 1, "streams.lite.width": 11}
+        slrkit.run("lite", data=small_demo, out=tmp_path, settings=settings)
+        assert (seen, torch.get_num_threads()) == ({1}, 2)
+    finally:
+        torch.set_num_threads(before)

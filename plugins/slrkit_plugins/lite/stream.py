@@ -22,6 +22,7 @@ class LiteStream(KeypointStream):
     """Small temporal networks on hand shape and movement, for sets with a few clips a gloss."""
 
     capturable: ClassVar[bool] = True
+    threaded: ClassVar[bool] = False
 
     views: tuple[View, ...] = Field(("shape", "movement", "whole"), min_length=1, max_length=32)
     """One network is trained on each: the hands' `shape`, their `movement`, or the `whole`."""
