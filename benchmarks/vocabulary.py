@@ -1,6 +1,6 @@
 """Train `lite` on the first 80 glosses, and add the rest from three training clips each.
 
-    python benchmarks/vocabulary.py DATA_SET
+    python benchmarks/vocabulary.py DATA_SET [--seed 0]
 
 It prints top-1 on the validation and test clips, among all glosses, before and after.
 """
@@ -30,6 +30,7 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--glosses", type=int, default=80)
     parser.add_argument("--examples", type=int, default=3)
+    parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     dataset = load_dataset(args.data, DataOptions())
     added = dataset.glosses[args.glosses :]
@@ -37,7 +38,8 @@ def main():
     old, new = ([one for one in scored if (one[0].gloss in added) == is_new] for is_new in (0, 1))
     with tempfile.TemporaryDirectory() as name:
         run, grown, table = (Path(name, part) for part in ("run", "grown", "new.csv"))
-        slrkit.run("lite", data=args.data, out=run, settings={"data.glosses": args.glosses})
+        settings = {"data.glosses": args.glosses}
+        slrkit.run("lite", data=args.data, out=run, seed=args.seed, settings=settings)
         rows = [
             (clip.video, gloss)
             for gloss in added
