@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cache, wraps
 from typing import Any, ParamSpec, TypeVar
 
+import psutil
 from torch import distributed
 
 from slrkit.errors import InputError
@@ -62,6 +63,8 @@ def _launched() -> bool:
 
 @cache
 def _joined() -> LaunchedTeam:
+    if os.environ.get("LOCAL_WORLD_SIZE") == os.environ["WORLD_SIZE"]:
+        _keep_to_loopback()
     if not distributed.is_initialized():
         if unset := [name for name in _VARIABLES if name not in os.environ]:
             raise InputError(
@@ -73,6 +76,14 @@ def _joined() -> LaunchedTeam:
     joined = LaunchedTeam(int(os.environ.get("LOCAL_RANK", "0")))
     atexit.register(joined.leave)
     return joined
+
+
+def _keep_to_loopback() -> None:
+    """Gloo and NCCL would listen at the machine's network address, even with no other machine."""
+    for name, addresses in psutil.net_if_addrs().items():
+        if any(address.address == "127.0.0.1" for address in addresses):
+            os.environ.setdefault("GLOO_SOCKET_IFNAME", name)
+            os.environ.setdefault("NCCL_SOCKET_IFNAME", name)
 
 
 def _leave() -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
+import psutil
 import torch
 
 import slrkit
@@ -71,6 +72,9 @@ def small_batches_only(self, output, labels):
 if __name__ == "__main__":
     logging.basicConfig(level=logging.INFO, filename=FOLDER / f"{RANK}.log")
     found = {"gradients": led(lambda: team().everywhere(gradient_errors))()}
+    found["interfaces"] = [os.environ.get(f"{name}_SOCKET_IFNAME") for name in ("GLOO", "NCCL")]
+    sockets = psutil.Process().net_connections()
+    found["listening"] = sorted({one.laddr.ip for one in sockets if one.status == "LISTEN"})
     found["result"] = run("unbroken").metrics["splits"]
     if RANK == 0:
         shutil.rmtree(cache_folder() / "streams")

@@ -19,7 +19,7 @@ TORCHRUN = "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1", "-
 
 
 def launch(folder, *words):
-    variables = {"SLRKIT_CACHE": str(folder / "cache"), "GLOO_SOCKET_IFNAME": "lo"}
+    variables = {"SLRKIT_CACHE": str(folder / "cache")}
     variables |= {"OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
     return subprocess.run(
         [sys.executable, "-m", *map(str, words)],
@@ -99,6 +99,12 @@ def test_a_failure_in_either_process_reaches_both_and_the_run_resumes_exactly(sc
 def test_all_retry_in_pieces_if_one_runs_out_of_memory(scripted):
     assert "summed over 3 clips at a time" in (scripted[0] / "0.log").read_text()
     assert "summed over" not in (scripted[0] / "1.log").read_text()
+
+
+@linux_only
+def test_on_one_machine_the_processes_listen_on_loopback_only(scripted):
+    assert scripted[1]["interfaces"] == ["lo", "lo"]
+    assert scripted[1]["listening"] == ["127.0.0.1"]
 
 
 @linux_only
