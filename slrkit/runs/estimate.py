@@ -47,6 +47,7 @@ def announce_estimate(
     if not untrained and not extracting.size_bytes:
         return
     costs = list(machine.each(_training_cost, untrained))
+    torch.cuda.empty_cache()  # The extraction's workers need the GPU's memory next.
     seconds, sizes = [c.seconds for c in costs], sorted(c.size_bytes for c in costs)
     at_once = machine.streams_at_once
     training_s = max([sum(seconds) / at_once, *seconds])
@@ -95,7 +96,12 @@ def _training_cost(job: StreamJob) -> _Cost:
         view = torch.tensor(stream.train_view(prepared, np.random.default_rng(0)))
         with seeded(0, device):
             network = stream.build(len(job.dataset.glosses), stream.test_view(prepared))
-            clip_s = seconds_per_clip(stream, network.to(device), view, device)
+            try:
+                clip_s = seconds_per_clip(stream, network.to(device), view, device)
+            except torch.OutOfMemoryError:
+                # Others may be using the GPU. The training itself then splits its batches.
+                logger.warning("%s: too little memory is free to time its training.", job.name)
+                clip_s = 0.0
         clips_per_epoch = len(train) + _SCORING_SHARE * len(job.dataset.split("val"))
         size_bytes = sum(tensor.nbytes for tensor in network.state_dict().values())
         return _Cost(clip_s * clips_per_epoch * stream.epochs_for(len(train)), size_bytes)

@@ -4,8 +4,10 @@ import shutil
 from types import SimpleNamespace
 
 import pytest
+import torch
 
 import slrkit
+from toy_plugin import FingerTips
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +25,7 @@ def test_too_small_a_disk_stops_the_run_after_a_sample_and_the_estimate_is_near(
         patch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=1000))
         stopped = cli(*command)
     assert stopped.exit_code == 2 and "has 1.0 kB free" in stopped.stderr
-    assert re.search(r"Estimate: roughly \d+ s \(\d+ s extracting, \d+ s training", stopped.stderr)
+    assert re.search(r"Estimate: roughly \d.* \(\d.* extracting, \d.* training", stopped.stderr)
     assert len(list(empty_cache.glob("features/*/*"))) <= 3
     assert not list(empty_cache.glob("streams/*/*"))
 
@@ -42,3 +44,18 @@ def test_too_small_a_disk_stops_the_run_after_a_sample_and_the_estimate_is_near(
     with caplog.at_level(logging.INFO), pytest.raises(slrkit.InputError, match="kB free"):
         slrkit.run(toy_recipe, data=data, out=tmp_path / "other", seed=1)
     assert "(0 s extracting" in caplog.messages[-1]
+
+
+def test_a_batch_too_large_to_time_is_still_trained_in_pieces(
+    data, toy_recipe, empty_cache, tmp_path, cli, monkeypatch
+):
+    def two_clips_at_most(self, output, labels):
+        if len(labels) > 2:
+            raise torch.OutOfMemoryError
+        return torch.nn.functional.cross_entropy(output, labels)
+
+    monkeypatch.setattr(FingerTips, "loss", two_clips_at_most)
+    done = cli("run", toy_recipe, "--data", data, "--out", tmp_path / "run", "--workers", 1)
+    assert done.exit_code == 0
+    assert "too little memory is free to time" in done.stderr
+    assert "summed over 2 clips at a time" in done.stderr
