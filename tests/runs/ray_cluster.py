@@ -35,8 +35,12 @@ def start(stack, name, command, **variables):
 
 def wait_for(condition, process):
     deadline = time.monotonic() + 400
-    while not condition():
-        assert process.poll() is None and time.monotonic() < deadline
+    while True:
+        # Looked at first, since the process may meet the condition by ending.
+        running = process.poll() is None
+        if condition():
+            return
+        assert running and time.monotonic() < deadline
         time.sleep(0.05)
 
 
@@ -89,7 +93,8 @@ if __name__ == "__main__":
     subprocess.run(["ip", "address", "add", "10.77.0.1/24", "dev", "lo"], check=True)
     with ExitStack() as stack:
         # Ray's sockets need a short path.
-        scratch = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+        temporary = tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True)
+        scratch = stack.enter_context(temporary)
         os.environ.update(RAY_TMPDIR=scratch, HOME=str(FOLDER))
         if MODE == "two-nodes":
             os.environ.update(RAY_USAGE_STATS_ENABLED="0", RAY_USAGE_STATS_REPORT_URL="")
