@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -22,6 +22,7 @@ from slrkit.video import VideoOptions
 RECIPE_FORMAT = 1
 AS_WRITTEN = "paper"
 QUICK = "quick"
+WITHOUT_VIDEO = "keypoints"
 
 _BLOCKS: dict[str, type[Options]] = {
     "streams.*": Stream,
@@ -63,12 +64,14 @@ class Recipe:
 
     Attributes:
         features: Those that the streams need, each after its inputs.
+        presets: The names of those that its file offers.
     """
 
     header: Header
     features: Mapping[str, Part[Extractor]]
     streams: Mapping[str, Part[Stream]]
     fusion: Part[Fusion]
+    presets: tuple[str, ...] = field(default=(), compare=False)
 
     @classmethod
     def from_document(cls, document: Document) -> "Recipe":
@@ -97,7 +100,8 @@ class Recipe:
             raise RecipeError("\n".join(faults))
         read = [name for part in streams.values() for name in part.component.inputs()]
         header = Header(**{key: getattr(schema, key) for key in Header.model_fields})
-        return cls(header, needed_in_order(features, read), streams, fusions["fusion"])
+        needed = needed_in_order(features, read)
+        return cls(header, needed, streams, fusions["fusion"], tuple(schema.presets))
 
     def to_document(self) -> Document:
         """Spell the recipe out, defaults included."""

@@ -8,8 +8,9 @@ from slrkit import demo
 from slrkit.clips import Dataset, Split
 from slrkit.data.loading import load_dataset
 from slrkit.errors import InputError, RecipeError
+from slrkit.interfaces.extractor import KeypointExtractor
 from slrkit.progress import warn_of
-from slrkit.recipes.recipe import Recipe
+from slrkit.recipes.recipe import WITHOUT_VIDEO, Recipe
 from slrkit.runs.results import data_metrics
 from slrkit.runs.starting_model import StartingModel
 from slrkit.runs.summary import data_line
@@ -45,4 +46,21 @@ def training_data(path: Path, recipe: Recipe, start: StartingModel) -> Dataset:
         )
     if not any(dataset.split(split) for split in SCORED_SPLITS):
         raise InputError(f"{path}: there are no validation or test clips to evaluate on.")
+    if not any(clip.video for clip in dataset.clips):
+        _refuse_trackers(path, recipe, dataset)
     return dataset
+
+
+def _refuse_trackers(path: Path, recipe: Recipe, dataset: Dataset) -> None:
+    for name, part in recipe.features.items():
+        tracker = part.component
+        if not (isinstance(tracker, KeypointExtractor) and tracker.tracks):
+            continue
+        if not any(map(tracker.covers, dataset.clips)):
+            advice = f"Read the files instead, with --set 'features.{name}={{use: auto}}'."
+            if WITHOUT_VIDEO in recipe.presets and recipe.header.preset != WITHOUT_VIDEO:
+                advice = f"Add --preset {WITHOUT_VIDEO}, which leaves out the streams that need it."
+            raise InputError(
+                f"{path} has keypoint files and no video, but features.{name} tracks the signer "
+                f"in video. {advice}"
+            )

@@ -36,7 +36,7 @@ class StartingModel:
             f"The starting model has seen {count(number, kind)}: {outcome}."
             for number, kind, outcome in [
                 (len(tests), "test clip", "left out"),
-                (len(seen) - len(tests), "validation clip", "their scores may be too high"),
+                (len(seen) - len(tests), "validation clip", "its scores may be too high"),
             ]
             if number
         ]

@@ -51,7 +51,7 @@ def accuracy_table(metrics: Metrics, split: str) -> Table:
 def notes(metrics: Metrics) -> list[str]:
     """List what a reader of the scores should know."""
     lines = [data_line(metrics["data"]), *metrics["notes"]]
-    lines += [f"Keypoints: {use}." for use in metrics["keypoints"].values()]
+    lines += [f"Keypoints: {use}." for use in dict.fromkeys(metrics["keypoints"].values())]
     if "test" in metrics["splits"]:
         lines += filter(None, [signer_line(metrics["splits"]["test"]), published_line(metrics)])
     return lines

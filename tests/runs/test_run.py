@@ -8,7 +8,7 @@ import torch
 
 import slrkit
 from slrkit.extraction.workers import Workers
-from slrkit.runs import job
+from slrkit.runs import job, summary
 from slrkit.training import loop
 from slrkit.video import write_video
 
@@ -279,3 +279,22 @@ def test_a_fusion_that_needs_validation_clips_is_refused_before_any_work(
     with pytest.raises(slrkit.RecipeError, match="fusion: `weighted` needs validation clips"):
         slrkit.run(toy_recipe, data=small_demo, out=tmp_path / "run", settings=settings)
     assert not (tmp_path / "run").exists()
+
+
+def test_a_tracker_on_keypoint_files_is_refused_with_a_way_out(small_demo, tmp_path, cli):
+    for gloss in "move-wave", "move-tap":
+        videos = sorted(small_demo.glob(f"videos/{gloss}-*.mp4"))
+        slrkit.extract(videos, extractor="openpose", out=tmp_path / "data" / gloss, workers=1)
+    words = "--data", tmp_path / "data", "--out", tmp_path / "run"
+    for recipe, advice in [
+        (["best"], "Add --preset keypoints"),
+        (["lite", "--set", "features.keypoints.use=holistic"], "features.keypoints={use: auto}"),
+    ]:
+        done = cli("run", *recipe, *words)
+        assert done.exit_code == 2 and advice in done.stderr, done.stderr
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_source_of_two_keypoint_features_is_named_once(toy_run):
+    metrics = toy_run.metrics | {"keypoints": {"keypoints": "holistic", "mirror": "holistic"}}
+    assert summary.notes(metrics).count("Keypoints: holistic.") == 1
