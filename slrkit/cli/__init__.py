@@ -76,7 +76,7 @@ def main(context: click.Context) -> None:
     """
     # Python's last collection would spend a quarter of a second on torch's objects. Triton prints
     # a warning for each of its own that is not collected.
-    atexit.register(lambda: "triton" in sys.modules or gc.freeze())
+    atexit.register(lambda: None if "triton" in sys.modules else gc.freeze())
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     handler = _Messages()
