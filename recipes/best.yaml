@@ -13,9 +13,9 @@ streams:
     use: lite
     feature: keypoints
     epochs: null  # follows the number of training clips
-  wide: {<<: *lite, width: 192, palm_frame: true}
+  wide: {<<: *lite, width: 192, epoch_factor: 2, palm_frame: true}
   mirror_lite: {<<: *lite, feature: mirror, palm_frame: true}
-  mirror_wide: {<<: *lite, feature: mirror, width: 192}
+  mirror_wide: {<<: *lite, feature: mirror, width: 192, epoch_factor: 2}
 
 fusion: {use: mean}
 

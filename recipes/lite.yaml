@@ -1,6 +1,6 @@
 # slrkit run recipes/lite.yaml --data PATH
 format: 1
-description: "The first to try: one small keypoint stream that trains in about a minute"
+description: "The first to try: one small keypoint stream that trains in under a minute"
 
 video: {fps: 25}
 

@@ -112,7 +112,8 @@ def test_the_augmenting_rotation_is_scipys():
 
 def test_the_schedule_follows_the_data_unless_epochs_are_given():
     assert [LiteStream().epochs_for(n) for n in (15, 600, 100_000)] == [400, 120, 20]
-    assert LiteStream(epochs=3).epochs_for(600) == 3
+    assert LiteStream(epoch_factor=2).epochs_for(600) == 240
+    assert LiteStream(epochs=3, epoch_factor=2).epochs_for(600) == 3
 
 
 def test_two_clips_a_gloss_teach_it_movements_and_hand_shapes(small_demo, tmp_path):

@@ -42,6 +42,8 @@ class LiteStream(KeypointStream):
     """Vary the timing, the framing and the hands of training clips."""
     epochs: int | None = Field(None, ge=0, le=100_000)  # type: ignore[assignment]
     """null follows the data: 400 for a handful of clips, 120 for 600, and 20 for 100,000."""
+    epoch_factor: int = Field(1, ge=1, le=100)
+    """Multiplies the epochs that follow the data."""
     batch_size: int = Field(32, ge=3, le=65_536)
     learning_rate: float = Field(4e-3, gt=0)
     weight_decay: float = Field(0.3, ge=0)
@@ -53,7 +55,7 @@ class LiteStream(KeypointStream):
 
     def epochs_for(self, num_clips: int) -> int:
         following = int(np.clip(120 * (600 / max(num_clips, 1)) ** 0.35, 20, 400))
-        return following if self.epochs is None else self.epochs
+        return following * self.epoch_factor if self.epochs is None else self.epochs
 
     def prepare(self, features: Mapping[str, Any]) -> np.ndarray:
         rows = super().prepare(features)
