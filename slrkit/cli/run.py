@@ -89,8 +89,9 @@ def _show_run(result: "RunResult", recipe: str, *, is_demo: bool) -> None:
     lines += ["", f"Report: {result.folder / 'report.html'}", "Next:"]
     steps: list[list[object]] = [["predict", result.folder, result.example]]
     if is_demo:
-        quick = ["--preset", "quick"] * (metrics["preset"] == "quick")
-        steps.append(["run", recipe, "--data", "YOUR_CLIPS", *quick])
+        # A reduced preset makes no recogniser worth using.
+        advised = "lite" if metrics["preset"] == "quick" else recipe
+        steps.append(["run", advised, "--data", "YOUR_CLIPS"])
     plugins = [word for file in installed().files.values() for word in ("--plugin", file)]
     lines += ["  " + shared.command_line("slrkit", *step, *plugins) for step in steps]
     shared.output().print("\n".join(lines), soft_wrap=True)

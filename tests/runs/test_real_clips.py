@@ -32,6 +32,7 @@ def twenty(shared_data, tmp_path_factory):
 
 def test_each_of_the_six_streams_can_fit_twenty_clips(twenty, tmp_path):
     settings = {"streams.*.epochs": 120, "streams.*.batch_size": 10}
+    settings["streams.skeleton.epochs"] = 400  # It is cheap, and far more strongly augmented.
     run = slrkit.run("ours6", data=twenty[0], out=tmp_path, preset="quick", settings=settings)
     scores = run.metrics["splits"]["val"]
     assert (scores["clips"], len(scores["streams"])) == (20, 6)
