@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from slrkit import ClipError, Keypoints
+from slrkit import Keypoints
 from slrkit.features.layouts import LEFT_HAND, RIGHT_HAND
 
 HAND_POINTS = {"left": LEFT_HAND, "right": RIGHT_HAND}
@@ -52,11 +52,7 @@ def signer_extent(keypoints: Keypoints) -> tuple[float, float, float, float]:
 
     It is measured from the body alone, so the picture's edges and shape have no part in it.
     """
-    shoulders = keypoints.select(["left_shoulder", "right_shoulder"]).xy
-    widths = _distance(shoulders[:, 0], shoulders[:, 1])
-    if not (seen := widths > 0).any():
-        raise ClipError("no frame shows both of the signer's shoulders")
-    width, neck = np.median(widths[seen]), np.median(shoulders[seen].mean(1), axis=0)
+    neck, width = keypoints.shoulders()
     low = neck - width * np.array([_BESIDE_NECK, _ABOVE_SHOULDERS])
     high = neck + width * np.array([_BESIDE_NECK, _BELOW_SHOULDERS])
     limbs = ("left_wrist", "right_wrist", *LEFT_HAND, *RIGHT_HAND)
